@@ -1,0 +1,35 @@
+// Package intake turns a record of the command topic into a checked request.
+package intake
+
+import (
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// Request is a record whose playerId and requestId could be read, so that it can be answered.
+type Request struct {
+	// Command has its defaults filled in. RequestID keeps the sender's spelling.
+	commands.Command
+	// Type is the command's type, truncated, or empty if the record has none.
+	Type string
+	// CanonicalID is RequestID as the ledger knows it: a UUID in lower case.
+	CanonicalID string
+	// Fingerprint is equal for two requests exactly when they are the same command.
+	Fingerprint string
+	// Invalid is the invalid_command rejection that the request has earned, if any.
+	// Payload is then nil, and the other optional fields are set only where they are valid.
+	Invalid *events.Error
+}
+
+// SweeperPrefix starts the request ids that only the sweeper uses.
+const SweeperPrefix = "satchel:"
+
+// Expire is the sweeper's command: it closes a mail, trade or order that is past its deadline.
+type Expire struct {
+	// Kind is "mail", "trade" or "order".
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
+}
+
+// CommandType is "system.expire".
+func (Expire) CommandType() string { return "system.expire" }

@@ -1,0 +1,22 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrConflict means that another transaction got there first: load and decide again.
+	ErrConflict = errors.New("another transaction changed the same document")
+	// ErrUnstorable means that the same batch would fail again: it is too large or breaks a validator.
+	ErrUnstorable = errors.New("the database refuses the batch")
+	// ErrNewerFormat means that a later release wrote the database.
+	ErrNewerFormat = errors.New("the database's format is newer than this release")
+)
+
+// FencedError means that partitions were taken over, by another processor or by a replay.
+type FencedError struct{ Partitions []int }
+
+func (e *FencedError) Error() string {
+	return fmt.Sprintf("partitions %v have another owner", e.Partitions)
+}

@@ -1,0 +1,109 @@
+// Package stream is the partitioned log as Satchel sees it. kafkalog implements it on Kafka.
+package stream
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+var (
+	// ErrNoTopic means that a topic does not exist. No call creates one.
+	ErrNoTopic = errors.New("the topic does not exist")
+	// ErrOutOfRange means that an offset is below a partition's start or past its end.
+	ErrOutOfRange = errors.New("the offset is outside the log")
+	// ErrRefused means that sending again cannot help: a record is too large, or access is denied.
+	ErrRefused = errors.New("the broker refused")
+)
+
+// Log is safe for concurrent use. Each call makes one try and ends with its context or a timeout
+// of its own: waiting out an outage is the caller's job.
+type Log interface {
+	// Describe asks a broker, never a cache, so it also serves as a health check.
+	Describe(ctx context.Context, topic string) (Topic, error)
+	// Bounds has an entry for each of the topic's partitions.
+	Bounds(ctx context.Context, topic string) ([]Bounds, error)
+	// Append writes each batch's records in order, acknowledged by all in-sync replicas, and
+	// returns an entry for each batch. No two batches may share a partition. After an error a
+	// prefix of the batch may be in the log, or may land later.
+	Append(ctx context.Context, batches []Batch) []Appended
+	// NewReader returns a reader of one topic.
+	NewReader(topic string) Reader
+}
+
+// Reader serves one goroutine.
+type Reader interface {
+	// Read returns committed records at or after the offsets in from, which maps partitions to
+	// offsets. It returns as soon as any partition has progress or an error, and otherwise after
+	// wait. Partitions with neither are left out. Records of aborted transactions and transaction
+	// markers never appear. One call returns a bounded amount, and no partition is starved.
+	Read(ctx context.Context, from map[int]int64, wait time.Duration) ([]Fetched, error)
+	Close()
+}
+
+// Topic describes a topic.
+type Topic struct {
+	// ID changes when the topic is deleted and made again.
+	ID         string
+	Partitions int
+}
+
+// Bounds are a partition's first offset and the offset after its last committed record.
+type Bounds struct{ Start, End int64 }
+
+// Record is one entry of a partition.
+type Record struct {
+	// Offset is set by Read and ignored by Append.
+	Offset int64
+	// Time is kept to the millisecond. Append uses the present time if it is zero.
+	Time       time.Time
+	Key, Value []byte
+	Headers    []Header
+}
+
+// Header is a record's header.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Batch is records bound for one partition. Append splits it if it is too large for one request.
+type Batch struct {
+	Topic     string
+	Partition int
+	Records   []Record
+}
+
+// Appended is the outcome of a Batch.
+type Appended struct {
+	// Last is the offset of the batch's last record.
+	Last int64
+	Err  error
+}
+
+// Fetched is one partition's share of a Read.
+type Fetched struct {
+	Partition int
+	Records   []Record
+	// Next is where to read from next. It moves over markers and aborted records.
+	Next int64
+	// End is the partition's end at the time of the read.
+	End int64
+	Err error
+}
+
+// Group shares a topic's partitions among processes. Two members can briefly believe that they
+// hold one partition, so only the database may fence.
+type Group interface {
+	// Run joins the group and calls serve with each assignment, one call at a time, until ctx
+	// ends; then it leaves the group at once. serve's context ends with the assignment, and
+	// serve must not return before that.
+	Run(ctx context.Context, serve func(context.Context, Assignment)) error
+}
+
+// Assignment is one member's share for one generation of a group.
+type Assignment struct {
+	Partitions []int
+	// Report stores next offsets with the group, for lag tools only.
+	Report func(next map[int]int64) error
+}

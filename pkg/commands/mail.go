@@ -1,0 +1,33 @@
+package commands
+
+// MailGrant mails the player goods from the studio. They are burned if the mail expires.
+type MailGrant struct {
+	Goods      Goods  `json:"goods"`
+	MessageKey string `json:"messageKey,omitempty"`
+	// ExpiresInSeconds is never when zero.
+	ExpiresInSeconds int64 `json:"expiresInSeconds,omitzero"`
+}
+
+// CommandType is "mail.grant".
+func (MailGrant) CommandType() string { return "mail.grant" }
+
+// MailSend mails goods to another player. They return once if the mail expires.
+type MailSend struct {
+	To         string `json:"to"`
+	Goods      Goods  `json:"goods"`
+	MessageKey string `json:"messageKey,omitempty"`
+	// ExpiresInSeconds is 30 days when zero.
+	ExpiresInSeconds int64 `json:"expiresInSeconds,omitzero"`
+}
+
+// CommandType is "mail.send".
+func (MailSend) CommandType() string { return "mail.send" }
+
+// MailClaim takes what fits from mail and leaves the rest.
+type MailClaim struct {
+	// MailID means the oldest 100 when empty.
+	MailID string `json:"mailId,omitempty"`
+}
+
+// CommandType is "mail.claim".
+func (MailClaim) CommandType() string { return "mail.claim" }
