@@ -1,0 +1,126 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// edits remembers the versions that a player's documents had before this batch changed them.
+type edits struct {
+	profile  int64
+	chunks   map[int]int64
+	counters map[string]int64
+}
+
+// Apply makes an event's effects part of the world. The subject's player must have been added.
+// Shared documents need not have been loaded, and of two images the higher version stays, so
+// partitions may be replayed in any order.
+func (w *World) Apply(e *Event) {
+	if player := w.players[e.Subject]; e.Data.Version > player.Version() {
+		w.applyOwned(player, e)
+	}
+	for _, document := range e.Documents() {
+		w.write(document)
+	}
+}
+
+func (w *World) applyOwned(p *Player, e *Event) {
+	was := w.edits[e.Subject]
+	if was == nil {
+		was = &edits{profile: p.Version()}
+		put(&w.edits, e.Subject, was)
+	}
+	effects, profile := &e.Data.Replay.Effects, &p.profile
+	profile.Version, profile.UpdatedAt = e.Data.Version, e.Time
+	if effects.Level != nil {
+		profile.Level = *effects.Level
+	}
+	if effects.AccountID != nil {
+		profile.AccountID = *effects.AccountID
+	}
+	if effects.BagSlots != nil {
+		profile.BagSlots = *effects.BagSlots
+	}
+	merge(&profile.Currencies, effects.Currencies)
+	merge(&profile.Equipment, effects.Equipment)
+
+	for _, slot := range effects.Slots {
+		chunk := p.bag.chunk(slot.Slot / ChunkSlots)
+		if _, seen := was.chunks[chunk.Index]; !seen {
+			put(&was.chunks, chunk.Index, chunk.Version)
+		}
+		chunk.PlayerID, chunk.Partition = profile.PlayerID, profile.Partition
+		chunk.Version, chunk.UpdatedAt = profile.Version, e.Time
+		p.bag.set(slot)
+	}
+	for name, value := range effects.Counters {
+		if _, seen := was.counters[name]; !seen {
+			put(&was.counters, name, p.counters[name].Version)
+		}
+		put(&p.counters, name, Counter{
+			PlayerID: profile.PlayerID, Partition: profile.Partition, Name: name,
+			Version: profile.Version, Value: value, UpdatedAt: e.Time,
+		})
+	}
+}
+
+// merge sets new values, of which a zero one removes its entry.
+func merge[V comparable](into *map[string]V, values map[string]V) {
+	var zero V
+	for key, value := range values {
+		if value == zero {
+			delete(*into, key)
+		} else {
+			put(into, key, value)
+		}
+	}
+}
+
+func (w *World) write(document Document) {
+	key := document.Key()
+	old := w.documents[key]
+	if old != nil && old.Meta().Version > document.Meta().Version {
+		return
+	}
+	put(&w.documents, key, document)
+	if _, seen := w.written[key]; seen {
+		return
+	}
+	var was int64
+	if old != nil {
+		was = old.Meta().Version
+	}
+	put(&w.written, key, was)
+	if escrow := EscrowOf(document); escrow != nil {
+		from := Listing{key.Kind, escrow.From}
+		put(&w.writtenFrom, from, append(w.writtenFrom[from], key.ID))
+		if key.Kind == KindMail {
+			put(&w.writtenTo, escrow.To, append(w.writtenTo[escrow.To], key.ID))
+		}
+	}
+}
+
+// Changes returns each document that Apply has changed in this world, once, sorted by its key.
+// Later events do not alter what it returned.
+func (w *World) Changes() Changes {
+	var changes Changes
+	for _, id := range slices.Sorted(maps.Keys(w.edits)) {
+		p, was := w.players[id], w.edits[id]
+		changes.Profiles = append(changes.Profiles, Change[Profile]{p.profile.clone(), was.profile})
+		for _, index := range slices.Sorted(maps.Keys(was.chunks)) {
+			changes.Chunks = append(changes.Chunks, Change[Chunk]{p.bag.chunks[index].clone(), was.chunks[index]})
+		}
+		for _, name := range slices.Sorted(maps.Keys(was.counters)) {
+			changes.Counters = append(changes.Counters, Change[Counter]{p.counters[name], was.counters[name]})
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(w.written), compareKeys) {
+		changes.Shared = append(changes.Shared, Change[Document]{w.documents[key], w.written[key]})
+	}
+	return changes
+}
+
+func compareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+}

@@ -1,0 +1,97 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// The tags mean what they do to encoding/json, which users read events with. Broken UTF-8 in an
+// echoed text is replaced, since refusing it would stop a partition.
+var encoding = json.JoinOptions(
+	json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
+
+// Encode returns an event as it is stored and published. Equal events give equal bytes.
+func Encode(e *Event) ([]byte, error) {
+	return json.Marshal(e, encoding)
+}
+
+// Decode reads an event. It refuses one of a newer schema, whose effects it might misread.
+func Decode(encoded []byte) (*Event, error) {
+	e := new(Event)
+	err := json.Unmarshal(encoded, e)
+	switch version := e.Data.SchemaVersion; {
+	case version > events.SchemaVersion:
+		return nil, fmt.Errorf("the event has schemaVersion %d and this release reads %d: upgrade Satchel", version, events.SchemaVersion)
+	case err != nil:
+		return nil, fmt.Errorf("decoding an event: %w", err)
+	case version < 1:
+		return nil, errors.New("not a Satchel event: it has no data.schemaVersion")
+	}
+	if err := e.Data.Replay.Effects.check(); err != nil {
+		return nil, fmt.Errorf("decoding an event: %w", err)
+	}
+	e.Documents()
+	return e, nil
+}
+
+// check refuses the effects that Apply could not follow.
+func (f *Effects) check() error {
+	for _, slot := range f.Slots {
+		if slot.Slot < 0 || slot.Quantity < 0 {
+			return fmt.Errorf("slot %d cannot hold %d items", slot.Slot, slot.Quantity)
+		}
+	}
+	if slices.Contains(f.Instances, nil) || slices.Contains(f.Mail, nil) || slices.Contains(f.Trades, nil) ||
+		slices.Contains(f.Orders, nil) || slices.Contains(f.Guilds, nil) || slices.Contains(f.Vaults, nil) ||
+		slices.Contains(f.OnceKeys, nil) {
+		return errors.New("a document's image is null")
+	}
+	return nil
+}
+
+// Result is the first answer to the event's command.
+func (e *Event) Result() events.Result {
+	effects := &e.Data.Replay.Effects
+	changed := events.Changed{Currencies: effects.Currencies, Slots: effects.Slots, Equipment: effects.Equipment}
+	for _, instance := range effects.Instances {
+		changed.Instances = append(changed.Instances, instance.Instance)
+	}
+	return events.Result{
+		RequestID: e.Data.RequestID, PlayerID: e.Subject, Status: e.Data.Status, Version: e.Data.Version,
+		Postings: e.Data.Postings, Changed: changed, Created: e.Data.Created, Outcome: e.Data.Outcome, Error: e.Data.Error,
+	}
+}
+
+// Documents returns the images that the event carries, stamped with its origin and time.
+func (e *Event) Documents() []Document {
+	effects := &e.Data.Replay.Effects
+	documents := appendDocuments(nil, effects.Instances)
+	documents = appendDocuments(documents, effects.Mail)
+	documents = appendDocuments(documents, effects.Trades)
+	documents = appendDocuments(documents, effects.Orders)
+	documents = appendDocuments(documents, effects.Guilds)
+	documents = appendDocuments(documents, effects.Vaults)
+	documents = appendDocuments(documents, effects.OnceKeys)
+	origin := Origin{e.Data.Partition, e.Data.Position}
+	for _, document := range documents {
+		// Once stamped, an image is only read, so goroutines may share it.
+		if stamp := document.Meta(); stamp.WrittenBy != origin || !stamp.UpdatedAt.Equal(e.Time) {
+			stamp.WrittenBy, stamp.UpdatedAt = origin, e.Time
+		}
+	}
+	return documents
+}
+
+func appendDocuments[D Document](documents []Document, images []D) []Document {
+	for _, image := range images {
+		documents = append(documents, image)
+	}
+	return documents
+}
