@@ -27,7 +27,7 @@ type ShopBuy struct {
 	// Count is at least 1.
 	Count int64 `json:"count"`
 	// ExpectedPrice, if set, rejects the purchase unless one costs exactly this.
-	ExpectedPrice *Goods `json:"expectedPrice,omitempty"`
+	ExpectedPrice *Goods `json:"expectedPrice,omitzero"`
 }
 
 // CommandType is "shop.buy".
@@ -62,7 +62,7 @@ func (LootRoll) CommandType() string { return "loot.roll" }
 // PlayerUpdate sets the fields that are not nil.
 type PlayerUpdate struct {
 	Level     *int    `json:"level,omitempty"`
-	AccountID *string `json:"accountId,omitempty"`
+	AccountID *string `json:"accountId,omitzero"`
 	BagSlots  *int    `json:"bagSlots,omitempty"`
 }
 
