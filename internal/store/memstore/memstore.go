@@ -1,0 +1,210 @@
+// Package memstore is the store in memory, for the simulation. It starts no goroutine, never
+// waits and gives the same answers to the same calls, so a seed alone decides a run.
+package memstore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// Store implements store.Store, replay.Store and verify.Store.
+type Store struct {
+	mu        sync.Mutex
+	settings  store.Settings
+	data      tables
+	published map[int]store.Published
+	// clock counts writes. A transaction may not write a shared document whose entry in written
+	// is later than its snapshot.
+	clock   int64
+	written map[state.Key]int64
+	locks   map[state.Key]*transaction
+}
+
+// tables is what a transaction reads. Values are replaced and never edited, so a shallow copy
+// is a snapshot.
+type tables struct {
+	partitions []store.Partition
+	players    map[string]state.Owned
+	shared     map[state.Key]state.Document
+	ledger     map[state.Origin]store.Entry
+	requests   map[store.Request]state.Origin
+}
+
+func (t tables) snapshot() tables {
+	return tables{slices.Clone(t.partitions), maps.Clone(t.players), maps.Clone(t.shared), maps.Clone(t.ledger), maps.Clone(t.requests)}
+}
+
+// New returns an empty database.
+func New() *Store {
+	return &Store{
+		data: tables{
+			players:  map[string]state.Owned{},
+			shared:   map[state.Key]state.Document{},
+			ledger:   map[state.Origin]store.Entry{},
+			requests: map[store.Request]state.Origin{},
+		},
+		published: map[int]store.Published{},
+		written:   map[state.Key]int64{},
+		locks:     map[state.Key]*transaction{},
+	}
+}
+
+// Backup returns an independent database that holds what this one has committed.
+func (s *Store) Backup() *Store {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	backup := New()
+	backup.settings, backup.data, backup.published = s.settings, s.data.snapshot(), maps.Clone(s.published)
+	return backup
+}
+
+// Prepare implements store.Store.
+func (s *Store) Prepare(_ context.Context, partitions int, secret []byte) (store.Settings, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.settings.Partitions == 0 {
+		s.settings = store.Settings{Partitions: partitions, Secret: slices.Clone(secret)}
+		for number := range partitions {
+			s.data.partitions = append(s.data.partitions, store.Partition{Number: number})
+		}
+	}
+	return store.Settings{Partitions: s.settings.Partitions, Secret: slices.Clone(s.settings.Secret)}, nil
+}
+
+// Partitions implements store.Store.
+func (s *Store) Partitions(context.Context) ([]store.Partition, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	partitions := slices.Clone(s.data.partitions)
+	for i := range partitions {
+		partitions[i].Published = s.published[i]
+	}
+	return partitions, nil
+}
+
+// TakeOver implements store.Store.
+func (s *Store) TakeOver(_ context.Context, partitions []int, token string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.data.partitions {
+		if p := &s.data.partitions[i]; slices.Contains(partitions, i) && !p.Replaying {
+			p.Token, p.Stuck = token, ""
+		}
+	}
+	return nil
+}
+
+// Begin implements store.Store.
+func (s *Store) Begin(context.Context) (store.Tx, error) {
+	return &transaction{store: s}, nil
+}
+
+// Ledger implements store.Store.
+func (s *Store) Ledger(_ context.Context, partition int, after int64, limit int) ([]store.Entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var positions []int64
+	for origin := range s.data.ledger {
+		if origin.Partition == partition && origin.Position > after {
+			positions = append(positions, origin.Position)
+		}
+	}
+	slices.Sort(positions)
+	var entries []store.Entry
+	for _, position := range first(positions, limit) {
+		entries = append(entries, cloneEntry(s.data.ledger[state.Origin{Partition: partition, Position: position}]))
+	}
+	return entries, nil
+}
+
+// RecordPublished implements store.Store.
+func (s *Store) RecordPublished(_ context.Context, marks map[int]store.Published) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for partition, mark := range marks {
+		if mark.Position > s.published[partition].Position {
+			s.published[partition] = mark
+		}
+	}
+	return nil
+}
+
+// Overdue implements store.Store.
+func (s *Store) Overdue(_ context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) ([]store.Deadline, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	order := func(a, b store.Deadline) int {
+		return cmp.Or(a.ExpiresAt.Compare(b.ExpiresAt), cmp.Compare(a.ID, b.ID))
+	}
+	var due []store.Deadline
+	for _, escrow := range s.data.open(kind) {
+		if escrow.ExpiresAt == nil || escrow.ExpiresAt.After(now) {
+			continue
+		}
+		deadline := store.Deadline{ID: escrow.ID, PlayerID: cmp.Or(escrow.From, escrow.To), ExpiresAt: *escrow.ExpiresAt}
+		if order(deadline, after) > 0 {
+			due = append(due, deadline)
+		}
+	}
+	slices.SortFunc(due, order)
+	return first(due, limit), nil
+}
+
+// SaveCatalog implements store.Store. Nothing reads a catalog back through the interface.
+func (s *Store) SaveCatalog(context.Context, string, []byte) error { return nil }
+
+// open returns the open escrows of one kind, by id.
+func (t tables) open(kind state.Kind) []*state.Escrow {
+	var open []*state.Escrow
+	for key, document := range t.shared {
+		if key.Kind != kind {
+			continue
+		}
+		if escrow := escrowOf(document); escrow != nil && escrow.Status == state.Open {
+			open = append(open, escrow)
+		}
+	}
+	slices.SortFunc(open, func(a, b *state.Escrow) int { return cmp.Compare(a.ID, b.ID) })
+	return open
+}
+
+func (t tables) putEntry(entry store.Entry) {
+	t.ledger[entry.Origin] = cloneEntry(entry)
+	t.requests[entry.Request] = entry.Origin
+}
+
+func (s *Store) putShared(document state.Document) {
+	s.data.shared[document.Key()] = cloneDocument(document)
+	s.touch(document.Key())
+}
+
+func (s *Store) touch(key state.Key) {
+	s.clock++
+	s.written[key] = s.clock
+}
+
+func escrowOf(document state.Document) *state.Escrow {
+	switch d := document.(type) {
+	case *state.Mail:
+		return &d.Escrow
+	case *state.Trade:
+		return &d.Escrow
+	case *state.Order:
+		return &d.Escrow
+	}
+	return nil
+}
+
+func first[T any](list []T, limit int) []T { return list[:min(limit, len(list))] }
+
+func conflict(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", store.ErrConflict, fmt.Sprintf(format, args...))
+}
