@@ -8,6 +8,8 @@ import (
 var (
 	// ErrConflict means that another transaction got there first: load and decide again.
 	ErrConflict = errors.New("another transaction changed the same document")
+	// ErrUnmatched is the ErrConflict of a conditional write that matched nothing.
+	ErrUnmatched = fmt.Errorf("%w: a document is not at the version read", ErrConflict)
 	// ErrUnstorable means that the same batch would fail again: it is too large or breaks a validator.
 	ErrUnstorable = errors.New("the database refuses the batch")
 	// ErrNewerFormat means that a later release wrote the database.

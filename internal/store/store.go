@@ -32,6 +32,9 @@ type Store interface {
 	// RecordPublished raises published positions and never lowers one. Anyone may call it, and
 	// it never conflicts with a transaction. A failover may undo it, which only repeats events.
 	RecordPublished(ctx context.Context, marks map[int]Published) error
+	// LowerPublished is its opposite, for when the event topic has lost events. It is durable, and
+	// also replaces a mark of equal position.
+	LowerPublished(ctx context.Context, marks map[int]Published) error
 	// Overdue returns up to limit open escrows of one kind whose deadline is at or before now
 	// and that come after the one given, by deadline and then id.
 	Overdue(ctx context.Context, kind state.Kind, now time.Time, after Deadline, limit int) ([]Deadline, error)

@@ -1,0 +1,32 @@
+package mongostore
+
+import (
+	"context"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+)
+
+// SaveCatalog implements store.Store.
+func (s *Store) SaveCatalog(ctx context.Context, hash string, text []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := s.db.Collection(catalogs).UpdateByID(ctx, hash, bson.D{
+		{Key: "$setOnInsert", Value: equals("text", text)},
+		{Key: "$currentDate", Value: equals("usedAt", true)},
+	}, options.UpdateOne().SetUpsert(true))
+	return err
+}
+
+// LatestCatalog returns the text of the catalog last put to use, or nil if there is none.
+func (s *Store) LatestCatalog(ctx context.Context) ([]byte, error) {
+	type document struct {
+		Text []byte `bson:"text"`
+	}
+	found, err := findAll[document](ctx, s.db.Collection(catalogs), bson.D{},
+		options.Find().SetSort(equals("usedAt", -1)).SetLimit(1))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found[0].Text, nil
+}

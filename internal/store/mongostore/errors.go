@@ -1,0 +1,50 @@
+package mongostore
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
+
+	"github.com/satchel/satchel/internal/store"
+)
+
+const (
+	codeLockTimeout                 = 24
+	codeNamespaceExists             = 48
+	codeWriteConflict               = 112
+	codeValidationFailure           = 121
+	codeTransactionTooLarge         = 257
+	codeTransactionTooLargeForCache = 388
+	codeObjectTooLarge              = 10334
+	codeDuplicateKey                = 11000
+)
+
+// classify puts an error in one of the store's classes, or leaves it as an outage.
+func classify(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case hasCode(err, codeWriteConflict, codeLockTimeout, codeDuplicateKey):
+		return fmt.Errorf("%w: %w", store.ErrConflict, err)
+	case hasCode(err, codeValidationFailure, codeTransactionTooLarge, codeTransactionTooLargeForCache, codeObjectTooLarge),
+		errors.Is(err, driver.ErrDocumentTooLarge):
+		return fmt.Errorf("%w: %w", store.ErrUnstorable, err)
+	}
+	return err
+}
+
+func hasCode(err error, codes ...int) bool {
+	found := mongo.ErrorCodes(err)
+	if bulk, ok := errors.AsType[mongo.ClientBulkWriteException](err); ok {
+		if bulk.WriteError != nil {
+			found = append(found, bulk.WriteError.Code)
+		}
+		for _, failed := range bulk.WriteErrors {
+			found = append(found, failed.Code)
+		}
+	}
+	return slices.ContainsFunc(found, func(code int) bool { return slices.Contains(codes, code) })
+}

@@ -1,0 +1,93 @@
+package mongostore
+
+import (
+	"context"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// positionBits is the position's share of an entry's _id, below the partition. Packing both into
+// the _id leaves the ledger with one other index to maintain.
+const positionBits = 48
+
+const ledgerPageBytes = 4 << 20
+
+type ledgerDocument struct {
+	ID          int64  `bson:"_id"`
+	Request     string `bson:"request"`
+	Fingerprint string `bson:"fingerprint"`
+	Event       []byte `bson:"event"`
+	ReplyTo     string `bson:"replyTo"`
+	Trace       string `bson:"trace"`
+}
+
+func ledgerID(partition int, position int64) int64 { return int64(partition)<<positionBits | position }
+
+func requestKey(r store.Request) string { return r.PlayerID + separator + r.ID }
+
+// encodeEntry writes a ledgerDocument without reflection, since every command needs one.
+func encodeEntry(e store.Entry) bson.Raw {
+	start, body := bsoncore.AppendDocumentStart(make([]byte, 0, len(e.Event)+256))
+	body = bsoncore.AppendInt64Element(body, "_id", ledgerID(e.Partition, e.Position))
+	body = bsoncore.AppendStringElement(body, "request", requestKey(e.Request))
+	body = bsoncore.AppendStringElement(body, "fingerprint", e.Fingerprint)
+	body = bsoncore.AppendBinaryElement(body, "event", bson.TypeBinaryGeneric, e.Event)
+	if e.ReplyTo != "" {
+		body = bsoncore.AppendStringElement(body, "replyTo", e.ReplyTo)
+	}
+	if e.Trace != "" {
+		body = bsoncore.AppendStringElement(body, "trace", e.Trace)
+	}
+	body = append(body, 0)
+	return bsoncore.UpdateLength(body, start, int32(len(body)))
+}
+
+func (d ledgerDocument) entry() store.Entry {
+	playerID, requestID, _ := strings.Cut(d.Request, separator)
+	return store.Entry{
+		Origin:      state.Origin{Partition: int(d.ID >> positionBits), Position: d.ID & (1<<positionBits - 1)},
+		Request:     store.Request{PlayerID: playerID, ID: requestID},
+		Fingerprint: d.Fingerprint, Event: d.Event, ReplyTo: d.ReplyTo, Trace: d.Trace,
+	}
+}
+
+// Ledger implements store.Store.
+func (s *Store) Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	span := bson.D{{Key: "$gt", Value: ledgerID(partition, after)}, {Key: "$lt", Value: ledgerID(partition+1, 0)}}
+	cursor, err := s.db.Collection(ledger).Find(ctx, equals("_id", span),
+		options.Find().SetSort(ascending("_id")).SetLimit(int64(limit)).SetBatchSize(int32(limit)))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = cursor.Close(ctx) }()
+	var entries []store.Entry
+	for size := 0; size < ledgerPageBytes && cursor.Next(ctx); size += len(cursor.Current) {
+		var document ledgerDocument
+		if err := cursor.Decode(&document); err != nil {
+			return nil, err
+		}
+		entries = append(entries, document.entry())
+	}
+	return entries, cursor.Err()
+}
+
+func (s *Store) findAnswers(ctx context.Context, requests []store.Request) ([]store.Entry, error) {
+	keys := make([]string, len(requests))
+	for i, request := range requests {
+		keys[i] = requestKey(request)
+	}
+	found, err := findAll[ledgerDocument](ctx, s.db.Collection(ledger), oneOf("request", keys))
+	entries := make([]store.Entry, len(found))
+	for i, document := range found {
+		entries[i] = document.entry()
+	}
+	return entries, err
+}

@@ -1,0 +1,114 @@
+package mongostore
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+func (s *Store) findPlayers(ctx context.Context, ids []string) ([]state.Owned, error) {
+	profiles, err := findAll[state.Profile](ctx, s.db.Collection(players), oneOf("_id", ids))
+	if err != nil || len(profiles) == 0 {
+		return nil, err
+	}
+	owned := make([]state.Owned, len(profiles))
+	byID := make(map[string]*state.Owned, len(profiles))
+	stored := make([]string, len(profiles))
+	for i, profile := range profiles {
+		owned[i].Profile = profile
+		byID[profile.PlayerID], stored[i] = &owned[i], profile.PlayerID
+	}
+	bags, err := findAll[state.Chunk](ctx, s.db.Collection(chunks), oneOf("playerId", stored),
+		options.Find().SetSort(ascending("playerId", "chunk")))
+	if err != nil {
+		return nil, err
+	}
+	for _, chunk := range bags {
+		byID[chunk.PlayerID].Chunks = append(byID[chunk.PlayerID].Chunks, chunk)
+	}
+	tallies, err := findAll[state.Counter](ctx, s.db.Collection(counters), oneOf("playerId", stored),
+		options.Find().SetSort(ascending("playerId", "name")))
+	for _, counter := range tallies {
+		byID[counter.PlayerID].Counters = append(byID[counter.PlayerID].Counters, counter)
+	}
+	return owned, err
+}
+
+func (s *Store) findNeeds(ctx context.Context, needs state.Needs) (state.Found, error) {
+	var found state.Found
+	for kind, ids := range idsByKind(needs.Documents) {
+		documents, err := sharedKinds[kind].find(ctx, s.db.Collection(sharedKinds[kind].collection), oneOf("_id", ids))
+		if err != nil {
+			return found, err
+		}
+		found.Documents = append(found.Documents, documents...)
+	}
+	for _, inbox := range needs.Inboxes {
+		oldest, err := findAll[*state.Mail](ctx, s.db.Collection(mail), append(equals("to", inbox.PlayerID), isOpen),
+			options.Find().SetSort(ascending("createdAt", "sequence", "_id")).SetLimit(int64(inbox.Limit)))
+		if err != nil {
+			return found, err
+		}
+		found.Inboxes = append(found.Inboxes, oldest)
+	}
+	var err error
+	found.Listings, err = s.findListings(ctx, needs.Listings)
+	return found, err
+}
+
+// escrowHead is the part of an escrow that says whose it is and when it ends.
+type escrowHead struct {
+	ID        string    `bson:"_id"`
+	From      string    `bson:"from"`
+	To        string    `bson:"to"`
+	ExpiresAt time.Time `bson:"expiresAt"`
+}
+
+// findListings makes one query for each kind, however many players ask.
+func (s *Store) findListings(ctx context.Context, wanted []state.Listing) ([][]string, error) {
+	senders := map[state.Kind][]string{}
+	for _, listing := range wanted {
+		senders[listing.Kind] = append(senders[listing.Kind], listing.PlayerID)
+	}
+	open := map[state.Listing][]string{}
+	for kind, ids := range senders {
+		heads, err := findAll[escrowHead](ctx, s.db.Collection(sharedKinds[kind].collection),
+			append(oneOf("from", ids), isOpen), options.Find().SetProjection(ascending("from")))
+		if err != nil {
+			return nil, err
+		}
+		for _, head := range heads {
+			listing := state.Listing{Kind: kind, PlayerID: head.From}
+			open[listing] = append(open[listing], head.ID)
+		}
+	}
+	var listings [][]string
+	for _, listing := range wanted {
+		listings = append(listings, open[listing])
+	}
+	return listings, nil
+}
+
+// Overdue implements store.Store.
+func (s *Store) Overdue(ctx context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) ([]store.Deadline, error) {
+	due := func(deadline bson.D, more ...bson.E) bson.D {
+		return append(bson.D{isOpen, {Key: "expiresAt", Value: append(deadline, bson.E{Key: "$lte", Value: now})}}, more...)
+	}
+	filter := equals("$or", []bson.D{
+		due(equals("$eq", after.ExpiresAt), bson.E{Key: "_id", Value: equals("$gt", after.ID)}),
+		due(equals("$gt", after.ExpiresAt)),
+	})
+	heads, err := findAll[escrowHead](ctx, s.db.Collection(sharedKinds[kind].collection), filter, options.Find().
+		SetSort(ascending("expiresAt", "_id")).SetLimit(int64(limit)).SetProjection(ascending("from", "to", "expiresAt")))
+	deadlines := make([]store.Deadline, len(heads))
+	for i, head := range heads {
+		deadlines[i] = store.Deadline{ID: head.ID, PlayerID: cmp.Or(head.From, head.To), ExpiresAt: head.ExpiresAt}
+	}
+	return deadlines, err
+}

@@ -1,0 +1,102 @@
+package mongostore
+
+import (
+	"context"
+	"fmt"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+
+	"github.com/satchel/satchel/internal/store"
+)
+
+type progressFields struct {
+	Log      string `bson:"log"`
+	Offset   int64  `bson:"offset"`
+	Position int64  `bson:"position"`
+	Stuck    string `bson:"stuck"`
+}
+
+type partitionFields struct {
+	Token     string         `bson:"token"`
+	Replaying bool           `bson:"replaying"`
+	Progress  progressFields `bson:",inline"`
+}
+
+// markFields are kept apart from the partition, where writing them would abort its owner's
+// transaction.
+type markFields struct {
+	Position int64 `bson:"position"`
+	Offset   int64 `bson:"offset"`
+}
+
+type numbered[T partitionFields | markFields] struct {
+	Number int `bson:"_id"`
+	Fields T   `bson:",inline"`
+}
+
+func findNumbered[T partitionFields | markFields](ctx context.Context, collection *mongo.Collection) ([]numbered[T], error) {
+	return findAll[numbered[T]](ctx, collection, equals("_id", equals("$gte", 0)), options.Find().SetSort(ascending("_id")))
+}
+
+// Partitions implements store.Store. Marks are read first, so none is past its partition's position.
+func (s *Store) Partitions(ctx context.Context) ([]store.Partition, error) {
+	marks, err := findNumbered[markFields](ctx, s.db.Collection(published))
+	if err != nil {
+		return nil, err
+	}
+	found, err := findNumbered[partitionFields](ctx, s.db.Collection(partitions))
+	if err != nil {
+		return nil, err
+	}
+	if len(marks) != len(found) {
+		return nil, fmt.Errorf("%s is half made or half restored: it has %d partitions and %d published marks",
+			s.db.Name(), len(found), len(marks))
+	}
+	all := make([]store.Partition, len(found))
+	for i, p := range found {
+		all[i] = store.Partition{
+			Number: p.Number, Token: p.Fields.Token, Replaying: p.Fields.Replaying,
+			Progress: store.Progress(p.Fields.Progress), Published: store.Published(marks[i].Fields),
+		}
+	}
+	return all, nil
+}
+
+// TakeOver implements store.Store.
+func (s *Store) TakeOver(ctx context.Context, numbers []int, token string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := s.db.Collection(partitions).UpdateMany(ctx,
+		append(oneOf("_id", numbers), bson.E{Key: "replaying", Value: false}),
+		equals("$set", bson.D{{Key: "token", Value: token}, {Key: "stuck", Value: ""}}))
+	return err
+}
+
+// RecordPublished implements store.Store.
+func (s *Store) RecordPublished(ctx context.Context, marks map[int]store.Published) error {
+	return s.writeMarks(ctx, marks, "$lt", &writeconcern.WriteConcern{W: 1})
+}
+
+// LowerPublished implements store.Store.
+func (s *Store) LowerPublished(ctx context.Context, marks map[int]store.Published) error {
+	return s.writeMarks(ctx, marks, "$gte", writeconcern.Majority())
+}
+
+// writeMarks replaces each mark whose stored position stands in relation to the new one.
+func (s *Store) writeMarks(ctx context.Context, marks map[int]store.Published, relation string, concern *writeconcern.WriteConcern) error {
+	if len(marks) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	var writes []mongo.WriteModel
+	for number, mark := range marks {
+		filter := bson.D{{Key: "_id", Value: number}, {Key: "position", Value: equals(relation, mark.Position)}}
+		writes = append(writes, mongo.NewReplaceOneModel().SetFilter(filter).SetReplacement(markFields(mark)))
+	}
+	_, err := s.db.Collection(published, options.Collection().SetWriteConcern(concern)).BulkWrite(ctx, writes)
+	return err
+}

@@ -1,0 +1,93 @@
+package mongostore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/state"
+)
+
+const (
+	players    = "players"
+	chunks     = "inventoryChunks"
+	counters   = "playerCounters"
+	instances  = "itemInstances"
+	mail       = "mail"
+	trades     = "trades"
+	orders     = "marketOrders"
+	guilds     = "guilds"
+	vaults     = "guildVaults"
+	onceKeys   = "onceKeys"
+	ledger     = "ledger"
+	partitions = "partitions"
+	published  = "published"
+	catalogs   = "catalogs"
+	settings   = "settings"
+)
+
+// isOpen is the filter that lets a query use an index made by whileOpen.
+var isOpen = bson.E{Key: "status", Value: state.Open}
+
+var schema = []struct {
+	collection string
+	validator  *shape
+	indexes    []mongo.IndexModel
+}{
+	{players, profileShape, nil},
+	{chunks, chunkShape, []mongo.IndexModel{unique("playerId", "chunk")}},
+	{counters, counterShape, []mongo.IndexModel{unique("playerId", "name")}},
+	{instances, instanceShape, nil},
+	{mail, escrowShape, []mongo.IndexModel{
+		whileOpen("to", "createdAt", "sequence", "_id"), whileOpen("from", "_id"), whileOpen("expiresAt", "_id"),
+	}},
+	{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("expiresAt", "_id")}},
+	{orders, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("expiresAt", "_id")}},
+	{guilds, guildShape, nil},
+	{vaults, vaultShape, nil},
+	{onceKeys, nil, nil},
+	{ledger, nil, []mongo.IndexModel{unique("request")}},
+	{partitions, partitionShape, nil},
+	{published, nil, nil},
+	{catalogs, nil, []mongo.IndexModel{{Keys: ascending("usedAt")}}},
+	{settings, nil, nil},
+}
+
+func unique(fields ...string) mongo.IndexModel {
+	return mongo.IndexModel{Keys: ascending(fields...), Options: options.Index().SetUnique(true)}
+}
+
+// whileOpen indexes the open escrows that have the first field, so closed ones cost nothing.
+func whileOpen(fields ...string) mongo.IndexModel {
+	filter := bson.D{isOpen, {Key: fields[0], Value: equals("$exists", true)}}
+	return mongo.IndexModel{Keys: ascending(fields...), Options: options.Index().SetPartialFilterExpression(filter)}
+}
+
+// createSchema may run in several processes at once: making what exists already is no error.
+func (s *Store) createSchema(ctx context.Context) error {
+	existing, err := s.db.ListCollectionNames(ctx, bson.D{})
+	if err != nil {
+		return err
+	}
+	for _, c := range schema {
+		if !slices.Contains(existing, c.collection) {
+			create := options.CreateCollection()
+			if c.validator != nil {
+				create.SetValidator(equals("$jsonSchema", c.validator))
+			}
+			if err := s.db.CreateCollection(ctx, c.collection, create); err != nil && !hasCode(err, codeNamespaceExists) {
+				return fmt.Errorf("creating %s: %w", c.collection, err)
+			}
+		}
+		if len(c.indexes) > 0 {
+			if _, err := s.db.Collection(c.collection).Indexes().CreateMany(ctx, c.indexes); err != nil {
+				return fmt.Errorf("indexing %s: %w", c.collection, err)
+			}
+		}
+	}
+	return nil
+}

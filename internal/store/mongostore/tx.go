@@ -1,0 +1,94 @@
+package mongostore
+
+import (
+	"context"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
+	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+const abortTimeout = time.Second
+
+type tx struct {
+	store   *Store
+	session *mongo.Session
+}
+
+// Begin implements store.Store.
+func (s *Store) Begin(context.Context) (store.Tx, error) {
+	session, err := s.db.Client().StartSession()
+	if err != nil {
+		return nil, err
+	}
+	return &tx{s, session}, session.StartTransaction(options.Transaction().
+		SetReadPreference(readpref.Primary()).
+		SetReadConcern(readconcern.Snapshot()).
+		SetWriteConcern(writeconcern.Majority()))
+}
+
+func (t *tx) within(ctx context.Context) context.Context {
+	return mongo.NewSessionContext(ctx, t.session)
+}
+
+// Lock sets a field and removes it again: MongoDB locks a document only for a write that changes it.
+func (t *tx) Lock(ctx context.Context, keys []state.Key) error {
+	var writes []mongo.ClientBulkWrite
+	for kind, ids := range idsByKind(keys) {
+		for _, operator := range []string{"$set", "$unset"} {
+			writes = append(writes, t.store.write(sharedKinds[kind].collection, &mongo.ClientUpdateManyModel{
+				Filter: oneOf("_id", ids), Update: bson.D{{Key: operator, Value: equals("held", true)}},
+			}))
+		}
+	}
+	_, err := t.writeAll(ctx, writes)
+	return err
+}
+
+func (t *tx) Answers(ctx context.Context, requests []store.Request) ([]store.Entry, error) {
+	return t.store.findAnswers(t.within(ctx), requests)
+}
+
+func (t *tx) Players(ctx context.Context, ids []string) ([]state.Owned, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return t.store.findPlayers(t.within(ctx), ids)
+}
+
+func (t *tx) Shared(ctx context.Context, needs state.Needs) (state.Found, error) {
+	return t.store.findNeeds(t.within(ctx), needs)
+}
+
+// Abort runs even if ctx has ended, since an open transaction would block the next owner.
+func (t *tx) Abort(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	t.session.EndSession(ctx)
+}
+
+// writeAll sends writes to any collections in one round trip, and counts the documents that they
+// matched or inserted.
+func (t *tx) writeAll(ctx context.Context, writes []mongo.ClientBulkWrite) (int, error) {
+	if len(writes) == 0 {
+		return 0, nil
+	}
+	ctx, cancel := context.WithTimeout(t.within(ctx), callTimeout)
+	defer cancel()
+	result, err := t.store.db.Client().BulkWrite(ctx, writes)
+	if err != nil {
+		return 0, classify(err)
+	}
+	return int(result.MatchedCount + result.InsertedCount), nil
+}
+
+func (s *Store) write(collection string, model mongo.ClientWriteModel) mongo.ClientBulkWrite {
+	return mongo.ClientBulkWrite{Database: s.db.Name(), Collection: collection, Model: model}
+}
