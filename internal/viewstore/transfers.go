@@ -1,0 +1,148 @@
+package viewstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+)
+
+// TransfersCollection holds [Transfer] documents.
+const TransfersCollection = "edges"
+
+// The bounds of a walk through the transfers.
+const (
+	DefaultHops      = 2
+	MaxHops          = 5
+	DefaultTransfers = 200
+	MaxTransfers     = 1000
+	walkTimeout      = 5 * time.Second
+)
+
+// Direction is which way a walk follows value.
+type Direction string
+
+// Out follows where value went, In where it came from, and Both does each of those.
+const (
+	Out  Direction = "out"
+	In   Direction = "in"
+	Both Direction = "both"
+)
+
+// TransferQuery selects the transfers around an account.
+type TransferQuery struct {
+	// Account is "player:" or "guild:" and an id.
+	Account string
+	// Direction is Both by default.
+	Direction Direction
+	Hops      int
+	// Asset, if set, is the only asset followed.
+	Asset string
+	// Since, if set, leaves out pairs with no transfer at or after it. Amounts stay all-time sums.
+	Since time.Time
+	Limit int
+}
+
+// Transfer is all of one asset that one account has passed to another by one means.
+type Transfer struct {
+	// From and To are "player:" or "guild:" and an id.
+	From  string `json:"from" bson:"from"`
+	To    string `json:"to" bson:"to"`
+	Asset string `json:"asset" bson:"asset"`
+	// Via is "mail", "trade", "market" or "guild".
+	Via    string `json:"via" bson:"via"`
+	Amount Total  `json:"amount" bson:"amount"`
+	// Count is the number of events that added to Amount.
+	Count int64     `json:"count" bson:"count"`
+	First time.Time `json:"first" bson:"first"`
+	Last  time.Time `json:"last" bson:"last"`
+	// Hop is 1 for the account's own transfers, 2 for its counterparties', and so on.
+	Hop int `json:"hop" bson:"hop"`
+}
+
+// Key is the id of the transfer's document.
+func (t Transfer) Key() string { return Key(t.From, t.To, t.Asset, t.Via) }
+
+// TransferGraph lists transfers, the nearest first and then the latest.
+type TransferGraph struct {
+	Transfers []Transfer `json:"transfers"`
+	// Truncated means that the limit left some out.
+	Truncated bool `json:"truncated"`
+}
+
+// Transfers follows value from or to an account.
+func (r *Reader) Transfers(ctx context.Context, q TransferQuery) (TransferGraph, error) {
+	err := cmp.Or(checkText("account", q.Account), checkAsset(q.Asset),
+		bounded("hops", &q.Hops, DefaultHops, MaxHops), bounded("limit", &q.Limit, DefaultTransfers, MaxTransfers))
+	if err != nil {
+		return TransferGraph{}, err
+	}
+	if !strings.HasPrefix(q.Account, "player:") && !strings.HasPrefix(q.Account, "guild:") {
+		return TransferGraph{}, badQuery(`account must be "player:" or "guild:" and an id`)
+	}
+	outward, inward := [2]string{"from", "to"}, [2]string{"to", "from"}
+	walks := map[Direction][][2]string{Out: {outward}, In: {inward}, Both: {outward, inward}}[cmp.Or(q.Direction, Both)]
+	if walks == nil {
+		return TransferGraph{}, badQuery("direction must be out, in or both")
+	}
+	edges, err := r.collection(ctx, TransfersView, TransfersCollection)
+	if err != nil {
+		return TransferGraph{}, err
+	}
+	found := []Transfer{}
+	for _, ends := range walks {
+		reached, err := q.walk(ctx, edges, ends[0], ends[1])
+		if err != nil {
+			return TransferGraph{}, err
+		}
+		found = append(found, reached...)
+	}
+	slices.SortFunc(found, func(a, b Transfer) int {
+		return cmp.Or(a.Hop-b.Hop, b.Last.Compare(a.Last), strings.Compare(a.Key(), b.Key()))
+	})
+	listed := map[string]bool{}
+	found = slices.DeleteFunc(found, func(t Transfer) bool {
+		again := listed[t.Key()]
+		listed[t.Key()] = true
+		return again
+	})
+	return TransferGraph{Transfers: found[:min(len(found), q.Limit)], Truncated: len(found) > q.Limit}, nil
+}
+
+// walk follows edges from their near end to their far end.
+func (q TransferQuery) walk(ctx context.Context, edges *mongo.Collection, near, far string) (reached []Transfer, err error) {
+	wanted := bson.M{}
+	if q.Asset != "" {
+		wanted["asset"] = q.Asset
+	}
+	if !q.Since.IsZero() {
+		wanted["last"] = bson.M{"$gte": q.Since}
+	}
+	cursor, err := edges.Aggregate(ctx, bson.A{
+		bson.M{"$match": bson.M{near: q.Account}},
+		bson.M{"$limit": 1},
+		bson.M{"$graphLookup": bson.M{
+			"from": edges.Name(), "startWith": "$" + near, "connectFromField": far, "connectToField": near,
+			"maxDepth": q.Hops - 1, "depthField": "hop", "restrictSearchWithMatch": wanted, "as": "edge",
+		}},
+		bson.M{"$unwind": "$edge"},
+		bson.M{"$replaceWith": "$edge"},
+		bson.M{"$sort": bson.D{{Key: "hop", Value: 1}, {Key: "last", Value: -1}, {Key: "_id", Value: 1}}},
+		bson.M{"$limit": q.Limit + 1},
+		bson.M{"$set": bson.M{"hop": bson.M{"$add": bson.A{"$hop", 1}}}},
+	}, options.Aggregate().SetCustom(bson.M{"maxTimeMS": walkTimeout.Milliseconds()}))
+	if err == nil {
+		err = cursor.All(ctx, &reached)
+	}
+	const outOfTime, outOfMemory = 50, 40099
+	if refusal, ok := errors.AsType[mongo.CommandError](err); ok && (refusal.Code == outOfTime || refusal.Code == outOfMemory) {
+		return nil, badQuery("too many transfers lie within %d hops: ask for fewer hops, one asset or a later start", q.Hops)
+	}
+	return reached, err
+}
