@@ -113,9 +113,9 @@ func (o object) typedPayload(from origin) (string, commands.Payload) {
 	read, known := payloads[name]
 	switch system := strings.HasPrefix(name, "system."); {
 	case system && from != bySweeper:
-		o.fail(at, `"`+echo(name)+`" is reserved for the sweeper`)
+		o.fail(at, `"`+Echo(name)+`" is reserved for the sweeper`)
 	case !known:
-		o.fail(at, `"`+echo(name)+`" is not a known command type`)
+		o.fail(at, `"`+Echo(name)+`" is not a known command type`)
 	case !system && from == bySweeper:
 		o.failPath("requestId", `starts with "`+SweeperPrefix+`", which is reserved for the sweeper`)
 	case from == inBatch && name == commands.Batch{}.CommandType():
@@ -124,7 +124,7 @@ func (o object) typedPayload(from origin) (string, commands.Payload) {
 		defer body.finish()
 		return name, read(body)
 	}
-	return echo(name), nil
+	return Echo(name), nil
 }
 
 func (o object) replyTo() string {

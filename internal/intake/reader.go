@@ -47,7 +47,7 @@ func (r *reader) failLimit(at, count, limit int, things string) {
 // failValue says what the value should have been, and what it is.
 func (r *reader) failValue(at int, want string) {
 	n := &r.nodes[at]
-	got := echo(string(n.text))
+	got := Echo(string(n.text))
 	switch n.kind {
 	case '{':
 		got = "an object"

@@ -48,8 +48,8 @@ func isTopicName(name string) bool {
 	return name != "" && name != "." && name != ".." && len(name) <= kafkaMaxLength && !strings.ContainsFunc(name, illegal)
 }
 
-// echo makes a sender's text short and printable, since it ends up in events and terminals.
-func echo(text string) string {
+// Echo makes a sender's text short and printable, since it ends up in events and terminals.
+func Echo(text string) string {
 	const ellipsis = "…"
 	var out strings.Builder
 	for _, r := range text {

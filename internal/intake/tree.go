@@ -53,7 +53,7 @@ func (t *tree) scan(record []byte) error {
 	if err := t.scanValue(record, node{}); err != nil {
 		var syntax *jsontext.SyntacticError
 		if errors.As(err, &syntax) {
-			return fmt.Errorf("the record is not JSON: %s at byte %d", echo(syntax.Err.Error()), syntax.ByteOffset)
+			return fmt.Errorf("the record is not JSON: %s at byte %d", Echo(syntax.Err.Error()), syntax.ByteOffset)
 		}
 		return err
 	}
@@ -153,7 +153,7 @@ func (t *tree) path(at int) string {
 	if n.field != "" {
 		return joinPath(t.path(n.parent), n.field)
 	}
-	return joinPath(t.path(n.parent), echo(string(n.name)))
+	return joinPath(t.path(n.parent), Echo(string(n.name)))
 }
 
 func joinPath(parent, name string) string {
