@@ -1,0 +1,174 @@
+package kafkalog
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/apiversions"
+	"github.com/segmentio/kafka-go/protocol/saslauthenticate"
+	"github.com/segmentio/kafka-go/protocol/saslhandshake"
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// maxResponseBytes is above anything a broker sends by default, and stops a stray server's bytes
+// from being taken for a length.
+const maxResponseBytes = 128 << 20
+
+// conn is a connection that carries one request at a time.
+type conn struct {
+	*protocol.Conn
+	// socket lies under any TLS. Closing it interrupts a request without waiting for the peer.
+	socket    net.Conn
+	idleSince time.Time
+}
+
+func dial(ctx context.Context, config Config, address string) (*conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	wire := socket
+	if config.TLS != nil {
+		settings := config.TLS.Clone()
+		if settings.ServerName == "" {
+			settings.ServerName, _, _ = net.SplitHostPort(address) // it has just been dialled
+		}
+		wire = tls.Client(socket, settings)
+	}
+	c := &conn{Conn: protocol.NewConn(wire, clientID), socket: socket}
+	err = c.use(ctx, func(c *conn) error {
+		if err := c.agreeVersions(); err != nil {
+			return explainHandshake(err)
+		}
+		if config.SASL == nil {
+			return nil
+		}
+		return c.logIn(ctx, config.SASL)
+	})
+	return c, err
+}
+
+// use runs talk until ctx ends. After an error the connection is closed.
+func (c *conn) use(ctx context.Context, talk func(*conn) error) error {
+	stop := context.AfterFunc(ctx, c.drop)
+	err := talk(c)
+	if !stop() {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		c.drop()
+	}
+	return err
+}
+
+func (c *conn) drop() { _ = c.socket.Close() }
+
+func (c *conn) agreeVersions() error {
+	response, err := roundTrip[*apiversions.Response](c, &apiversions.Request{})
+	if err != nil {
+		return err
+	}
+	versions := map[protocol.ApiKey]int16{}
+	for _, api := range response.ApiKeys {
+		key := protocol.ApiKey(api.ApiKey)
+		if key == protocol.Metadata && api.MaxVersion < metadataVersion {
+			return refused(errors.New("it has no topic ids: Satchel needs Kafka 2.8 or later"))
+		}
+		versions[key] = key.SelectVersion(api.MinVersion, api.MaxVersion)
+	}
+	c.SetVersions(versions)
+	return codeError(response.ErrorCode, "")
+}
+
+// explainHandshake marks the failures of a first request that only other TLS settings can mend.
+func explainHandshake(err error) error {
+	var (
+		untrusted *tls.CertificateVerificationError
+		notTLS    tls.RecordHeaderError
+		alert     *net.OpError
+	)
+	switch {
+	case errors.As(err, &untrusted):
+		return refused(fmt.Errorf("its TLS certificate is not trusted: %w", untrusted.Err))
+	case errors.As(err, &notTLS):
+		return refused(errors.New("it does not speak TLS on this port"))
+	case errors.As(err, &alert) && alert.Op == "remote error":
+		return refused(fmt.Errorf("the TLS handshake failed, so check the client certificate: %w", alert.Err))
+	case strings.Contains(err.Error(), "expecting TLS"): // kafka-go has no type for it
+		return refused(errors.New("it expects TLS on this port"))
+	default:
+		return err
+	}
+}
+
+func (c *conn) logIn(ctx context.Context, mechanism sasl.Mechanism) error {
+	offer, err := roundTrip[*saslhandshake.Response](c, &saslhandshake.Request{Mechanism: mechanism.Name()})
+	switch {
+	case err != nil:
+		return err
+	case kafka.Error(offer.ErrorCode) == kafka.UnsupportedSASLMechanism:
+		return refused(fmt.Errorf("it offers SASL %s, not %s", strings.Join(offer.Mechanisms, " and "), mechanism.Name()))
+	case offer.ErrorCode != 0:
+		return refused(errors.New("it does not use SASL on this port"))
+	}
+	session, message, err := mechanism.Start(ctx)
+	for done := false; err == nil && !done; {
+		challenge, sendErr := roundTrip[*saslauthenticate.Response](c, &saslauthenticate.Request{AuthBytes: message})
+		if sendErr != nil {
+			return sendErr
+		}
+		if challenge.ErrorCode != 0 {
+			return refused(fmt.Errorf("SASL %s authentication failed: check the user name and password", mechanism.Name()))
+		}
+		done, message, err = session.Next(ctx, challenge.AuthBytes)
+	}
+	if err != nil {
+		return refused(fmt.Errorf("SASL %s authentication failed: %w", mechanism.Name(), err))
+	}
+	return nil
+}
+
+// roundTrip sends one of kafka-go's requests.
+func roundTrip[Response protocol.Message](c *conn, request protocol.Message) (Response, error) {
+	message, err := c.RoundTrip(request)
+	response, _ := message.(Response)
+	return response, err
+}
+
+var rawFormat = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
+
+// rawRoundTrip sends the two requests that kafka-go cannot serve: its Metadata stops short of
+// topic ids, and its Fetch holds 64 KiB for every record batch, however small.
+func (c *conn) rawRoundTrip(request kmsg.Request, response kmsg.Response) error {
+	if _, err := c.Write(rawFormat.AppendRequest(nil, request, 0)); err != nil {
+		return err
+	}
+	var length [4]byte
+	if _, err := io.ReadFull(c, length[:]); err != nil {
+		return err
+	}
+	header := uint32(4) // the correlation id
+	if request.IsFlexible() {
+		header++ // and a count of tags, of which the protocol defines none
+	}
+	size := binary.BigEndian.Uint32(length[:])
+	if size < header || size > maxResponseBytes {
+		return fmt.Errorf("a response of %d bytes is not valid", size)
+	}
+	body := make([]byte, size)
+	if _, err := io.ReadFull(c, body); err != nil {
+		return err
+	}
+	response.SetVersion(request.GetVersion())
+	return response.ReadFrom(body[header:])
+}

@@ -1,0 +1,246 @@
+package kafkalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/findcoordinator"
+	"github.com/segmentio/kafka-go/protocol/leavegroup"
+
+	"github.com/satchel/satchel/internal/stream"
+)
+
+const (
+	// heartbeatInterval is also how long a member can take to hear of a rebalance.
+	heartbeatInterval = 500 * time.Millisecond
+	joinBackoff       = 250 * time.Millisecond
+	topicCheckEvery   = 2 * time.Second
+	// leaveTimeout bounds each of the two ways of leaving, so that an outage cannot delay an exit.
+	leaveTimeout = time.Second
+)
+
+var errTopicChanged = errors.New("the topic has changed")
+
+type group struct {
+	client         *Client
+	name, topic    string
+	sessionTimeout time.Duration
+	logger         zerolog.Logger
+	// lastWarning keeps an outage to one line in the log.
+	lastWarning string
+}
+
+// Group returns a membership of the named consumer group. Its Run waits out outages and a missing
+// topic, returns nil when its context ends, and otherwise an error that wraps stream.ErrRefused.
+func (c *Client) Group(name, topic string, sessionTimeout time.Duration, logger zerolog.Logger) stream.Group {
+	return &group{
+		client: c, name: name, topic: topic, sessionTimeout: sessionTimeout,
+		logger: logger.With().Str("group", name).Logger(),
+	}
+}
+
+func (g *group) Run(ctx context.Context, serve func(context.Context, stream.Assignment)) error {
+	for {
+		// Joining would create a missing topic with the broker's defaults.
+		topic, err := g.client.Describe(ctx, g.topic)
+		if err == nil {
+			err = g.attend(ctx, topic, serve)
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+		if errors.Is(err, stream.ErrRefused) || errors.Is(err, errClosed) {
+			return fmt.Errorf("join group %s: %w", g.name, err)
+		}
+		g.warn(err)
+		pause(ctx, joinBackoff)
+	}
+}
+
+func (g *group) warn(err error) {
+	if err.Error() != g.lastWarning {
+		g.lastWarning = err.Error()
+		g.logger.Warn().Err(err).Msg("waiting to join the consumer group")
+	}
+}
+
+// attend is a member for as long as the topic stays as described.
+func (g *group) attend(ctx context.Context, topic stream.Topic, serve func(context.Context, stream.Assignment)) error {
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	sockets, hangUp := context.WithCancel(g.client.life)
+	defer hangUp()
+
+	member, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
+		ID: g.name, Topics: []string{g.topic}, Brokers: g.client.config.Brokers, Dialer: g.dialer(sockets),
+		GroupBalancers:    []kafka.GroupBalancer{checkedBalancer{partitions: topic.Partitions, stop: stop}},
+		SessionTimeout:    g.sessionTimeout,
+		RebalanceTimeout:  g.sessionTimeout,
+		HeartbeatInterval: min(heartbeatInterval, g.sessionTimeout/4),
+		JoinGroupBackoff:  joinBackoff,
+	})
+	if err != nil {
+		return refused(err)
+	}
+	var memberID string
+	defer func() {
+		// Close waits for a join in progress, and does not leave if it interrupts one.
+		timer := time.AfterFunc(leaveTimeout, hangUp)
+		_ = member.Close() // it always returns nil
+		timer.Stop()
+		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+		defer cancel()
+		_ = g.dismiss(leaving, memberID) // failing that, the session times out
+	}()
+	background.Go(func() { stop(g.watchTopic(ctx, topic)) })
+
+	for {
+		generation, err := member.Next(ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err == nil {
+			memberID, g.lastWarning = generation.MemberID, ""
+			g.serveGeneration(ctx, generation, serve)
+			continue
+		}
+		if errors.Is(err, kafka.RebalanceInProgress) {
+			continue
+		}
+		if code := kafka.Error(0); errors.As(err, &code) {
+			err = codeError(int16(code), "")
+		}
+		if errors.Is(err, kafka.InvalidSessionTimeout) {
+			return fmt.Errorf("%w: %v is outside its group.min.session.timeout.ms and group.max.session.timeout.ms", err, g.sessionTimeout)
+		}
+		if errors.Is(err, stream.ErrRefused) || g.client.life.Err() != nil {
+			return err
+		}
+		g.warn(err)
+		// kafka-go now joins under a new id, and the group would wait a whole session for the old one.
+		abandoned := memberID
+		memberID = ""
+		background.Go(func() {
+			for g.dismiss(ctx, abandoned) != nil && ctx.Err() == nil {
+				pause(ctx, joinBackoff)
+			}
+		})
+	}
+}
+
+func (g *group) serveGeneration(ctx context.Context, generation *kafka.Generation, serve func(context.Context, stream.Assignment)) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	served := make(chan struct{})
+	defer close(served)
+	// The member rejoins only when this function returns, so no one is given its partitions before.
+	generation.Start(func(current context.Context) {
+		<-current.Done()
+		cancel()
+		<-served
+	})
+	assignment := stream.Assignment{Report: func(next map[int]int64) error {
+		if len(next) == 0 {
+			return nil
+		}
+		return generation.CommitOffsets(map[string]map[int]int64{g.topic: next})
+	}}
+	for _, partition := range generation.Assignments[g.topic] {
+		assignment.Partitions = append(assignment.Partitions, partition.ID)
+	}
+	slices.Sort(assignment.Partitions)
+	serve(ctx, assignment)
+}
+
+// watchTopic returns when the topic is deleted, replaced or resized, none of which starts a rebalance.
+func (g *group) watchTopic(ctx context.Context, known stream.Topic) error {
+	for pause(ctx, topicCheckEvery) {
+		topic, err := g.client.Describe(ctx, g.topic)
+		if errors.Is(err, stream.ErrNoTopic) || (err == nil && topic != known) {
+			return errTopicChanged
+		}
+	}
+	return ctx.Err()
+}
+
+// dismiss removes a member from the group, if it is still there.
+func (g *group) dismiss(ctx context.Context, memberID string) error {
+	if memberID == "" {
+		return nil
+	}
+	broker, err := g.client.controller(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := ask[*findcoordinator.Response](ctx, g.client.pool, broker, &findcoordinator.Request{Key: g.name})
+	if err != nil {
+		return err
+	}
+	if found.ErrorCode != 0 {
+		return codeError(found.ErrorCode, found.ErrorMessage)
+	}
+	left, err := ask[*leavegroup.Response](ctx, g.client.pool, hostPort(found.Host, found.Port),
+		&leavegroup.Request{GroupID: g.name, MemberID: memberID, Members: []leavegroup.RequestMember{{MemberID: memberID}}})
+	if err != nil || kafka.Error(left.ErrorCode) == kafka.UnknownMemberId {
+		return err
+	}
+	return codeError(left.ErrorCode, "")
+}
+
+// dialer makes connections that close when life ends, since ConsumerGroup takes no context.
+func (g *group) dialer(life context.Context) *kafka.Dialer {
+	return &kafka.Dialer{
+		ClientID: clientID, Timeout: requestTimeout, TLS: g.client.config.TLS, SASLMechanism: g.client.config.SASL,
+		DialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
+			socket, err := (&net.Dialer{Timeout: requestTimeout}).DialContext(life, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return &boundSocket{socket, context.AfterFunc(life, func() { _ = socket.Close() })}, nil
+		},
+	}
+}
+
+type boundSocket struct {
+	net.Conn
+	unbind func() bool
+}
+
+func (s *boundSocket) Close() error {
+	s.unbind()
+	return s.Conn.Close()
+}
+
+// checkedBalancer starts over if the coordinator's view of the topic differs from the member's.
+// The assignment would otherwise leave partitions unserved until the next rebalance.
+type checkedBalancer struct {
+	kafka.RangeGroupBalancer
+	partitions int
+	stop       context.CancelCauseFunc
+}
+
+func (b checkedBalancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.Partition) kafka.GroupMemberAssignments {
+	if len(partitions) != b.partitions {
+		b.stop(errTopicChanged)
+	}
+	return b.RangeGroupBalancer.AssignGroups(members, partitions)
+}
+
+// pause reports whether ctx outlasted it.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,86 @@
+package kafkalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	// fetchVersion is the last that names topics, and can carry zstd.
+	fetchVersion = 11
+	// A broker exceeds these two limits when the first batch alone is larger.
+	fetchPartitionBytes = 256 << 10
+	fetchBytes          = 4 << 20
+)
+
+// poll is one fetch request to one leader. It can outlive the Read that began it.
+type poll struct {
+	from   map[int]int64
+	cancel context.CancelFunc
+	// call is the number of the Read that began it.
+	call int
+	// done is closed once answers and err are set.
+	done    chan struct{}
+	answers []kmsg.FetchResponseTopicPartition
+	err     error
+}
+
+// covers reports whether the poll asks for everything in from.
+func (p *poll) covers(from map[int]int64) bool {
+	for partition, offset := range from {
+		if asked, ok := p.from[partition]; !ok || asked != offset {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *poll) finished() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *reader) startPoll(leader string, from map[int]int64, wait time.Duration) *poll {
+	// A broker fills its answer in the order asked, so whoever has waited longest goes first.
+	partitions := slices.SortedFunc(maps.Keys(from), r.longestUnserved)
+	asked := kmsg.FetchRequestTopic{Topic: r.topic, Partitions: make([]kmsg.FetchRequestTopicPartition, len(partitions))}
+	for i, partition := range partitions {
+		asked.Partitions[i] = kmsg.FetchRequestTopicPartition{
+			Partition: int32(partition), FetchOffset: from[partition], PartitionMaxBytes: fetchPartitionBytes,
+			CurrentLeaderEpoch: -1, LogStartOffset: -1,
+		}
+	}
+	request := &kmsg.FetchRequest{
+		Version: fetchVersion, ReplicaID: -1, SessionEpoch: -1, IsolationLevel: readCommitted,
+		MaxWaitMillis: int32(wait.Milliseconds()), MinBytes: 1, MaxBytes: fetchBytes,
+		Topics: []kmsg.FetchRequestTopic{asked},
+	}
+
+	ctx, cancel := context.WithCancel(r.life)
+	p := &poll{from: from, cancel: cancel, call: r.calls, done: make(chan struct{})}
+	go func() {
+		defer cancel()
+		var response kmsg.FetchResponse
+		p.err = r.client.pool.query(ctx, leader, wait, func(c *conn) error { return c.rawRoundTrip(request, &response) })
+		if p.err == nil {
+			p.err = codeError(response.ErrorCode, "")
+		}
+		if p.err == nil && len(response.Topics) == 1 {
+			p.answers = response.Topics[0].Partitions
+		}
+		close(p.done)
+		select {
+		case r.wake <- struct{}{}:
+		default:
+		}
+	}()
+	return p
+}
