@@ -137,6 +137,18 @@ func (s *Store) RecordPublished(_ context.Context, marks map[int]store.Published
 	return nil
 }
 
+// LowerPublished implements store.Store.
+func (s *Store) LowerPublished(_ context.Context, marks map[int]store.Published) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for partition, mark := range marks {
+		if mark.Position <= s.published[partition].Position {
+			s.published[partition] = mark
+		}
+	}
+	return nil
+}
+
 // Overdue implements store.Store.
 func (s *Store) Overdue(_ context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) ([]store.Deadline, error) {
 	s.mu.Lock()
@@ -168,7 +180,7 @@ func (t tables) open(kind state.Kind) []*state.Escrow {
 		if key.Kind != kind {
 			continue
 		}
-		if escrow := escrowOf(document); escrow != nil && escrow.Status == state.Open {
+		if escrow := state.EscrowOf(document); escrow != nil && escrow.Status == state.Open {
 			open = append(open, escrow)
 		}
 	}
@@ -189,18 +201,6 @@ func (s *Store) putShared(document state.Document) {
 func (s *Store) touch(key state.Key) {
 	s.clock++
 	s.written[key] = s.clock
-}
-
-func escrowOf(document state.Document) *state.Escrow {
-	switch d := document.(type) {
-	case *state.Mail:
-		return &d.Escrow
-	case *state.Trade:
-		return &d.Escrow
-	case *state.Order:
-		return &d.Escrow
-	}
-	return nil
 }
 
 func first[T any](list []T, limit int) []T { return list[:min(limit, len(list))] }

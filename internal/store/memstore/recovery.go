@@ -111,18 +111,23 @@ func (s *Store) Owners(_ context.Context, visit func(playerID string) error) err
 }
 
 // EndReplay implements replay.Store.
-func (s *Store) EndReplay(_ context.Context, token string, progress map[int]store.Progress) error {
+func (s *Store) EndReplay(_ context.Context, token string, rebuilt []store.Partition) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.checkReplay(token, slices.Sorted(maps.Keys(progress))...); err != nil {
+	var numbers []int
+	for _, p := range rebuilt {
+		numbers = append(numbers, p.Number)
+	}
+	if err := s.checkReplay(token, numbers...); err != nil {
 		return err
 	}
-	for number, to := range progress {
-		s.data.partitions[number].Progress, s.data.partitions[number].Replaying = to, false
-	}
-	for origin := range s.data.ledger {
-		if to, ok := progress[origin.Partition]; ok && origin.Position > to.Position {
-			s.data.removeEntry(origin)
+	for _, p := range rebuilt {
+		s.data.partitions[p.Number] = store.Partition{Number: p.Number, Token: token, Progress: p.Progress}
+		s.published[p.Number] = p.Published
+		for origin := range s.data.ledger {
+			if origin.Partition == p.Number && origin.Position > p.Position {
+				s.data.removeEntry(origin)
+			}
 		}
 	}
 	return nil

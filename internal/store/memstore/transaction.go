@@ -125,9 +125,7 @@ func (t tables) inbox(inbox state.Inbox) []*state.Mail {
 			mail = append(mail, &c)
 		}
 	}
-	slices.SortFunc(mail, func(a, b *state.Mail) int {
-		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(mail, state.CompareMail)
 	return first(mail, inbox.Limit)
 }
 

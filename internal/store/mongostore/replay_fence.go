@@ -1,0 +1,122 @@
+package mongostore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/store"
+)
+
+// Foreign reports whether the database holds a collection that is not part of Satchel's state.
+func (s *Store) Foreign(ctx context.Context) (bool, error) {
+	known := []string{"system.profile"}
+	for _, c := range schema {
+		known = append(known, c.collection)
+	}
+	others, err := s.db.ListCollectionNames(ctx, equals("name", equals("$nin", known)))
+	return len(others) > 0, err
+}
+
+// BeginReplay implements replay.Store.
+func (s *Store) BeginReplay(ctx context.Context, numbers []int, token string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := s.db.Collection(partitions).UpdateMany(ctx, oneOf("_id", numbers),
+		equals("$set", bson.D{{Key: "token", Value: token}, {Key: "replaying", Value: true}}))
+	return err
+}
+
+// EndReplay implements replay.Store.
+func (s *Store) EndReplay(ctx context.Context, token string, rebuilt []store.Partition) error {
+	var numbers []int
+	var writes []mongo.ClientBulkWrite
+	for _, p := range rebuilt {
+		numbers = append(numbers, p.Number)
+		beyond := bson.D{{Key: "$gt", Value: ledgerID(p.Number, p.Position)}, {Key: "$lt", Value: ledgerID(p.Number+1, 0)}}
+		writes = append(writes,
+			s.write(ledger, &mongo.ClientDeleteManyModel{Filter: equals("_id", beyond)}),
+			s.write(published, &mongo.ClientReplaceOneModel{Filter: equals("_id", p.Number), Replacement: markFields(p.Published)}),
+			s.write(partitions, &mongo.ClientReplaceOneModel{
+				Filter: equals("_id", p.Number), Replacement: partitionFields{Token: token, Progress: progressFields(p.Progress)},
+			}))
+	}
+	return s.whileHolding(ctx, numbers, token, func() error { return s.writeFenced(ctx, numbers, token, writes) })
+}
+
+// replayTries bounds the retries of a step that collides with a fenced writer's last writes.
+const replayTries = 5
+
+// whileHolding runs a step if token holds the partitions, and again after a conflict.
+func (s *Store) whileHolding(ctx context.Context, numbers []int, token string, step func() error) (err error) {
+	for range replayTries {
+		held, findErr := findAll[numbered[partitionFields]](ctx, s.db.Collection(partitions),
+			append(oneOf("_id", numbers), bson.E{Key: "token", Value: token}))
+		if findErr != nil {
+			return findErr
+		}
+		lost := map[int]bool{}
+		for _, number := range numbers {
+			lost[number] = true
+		}
+		for _, partition := range held {
+			delete(lost, partition.Number)
+		}
+		if len(lost) > 0 {
+			return &store.FencedError{Partitions: slices.Sorted(maps.Keys(lost))}
+		}
+		if err = step(); !errors.Is(err, store.ErrConflict) {
+			break
+		}
+	}
+	return err
+}
+
+// writeFenced commits writes only if token still holds the partitions. Whatever replaces or
+// deletes a partition's documents goes through here: a replay that froze and was superseded must
+// not undo what has been committed since.
+func (s *Store) writeFenced(ctx context.Context, numbers []int, token string, writes []mongo.ClientBulkWrite) error {
+	begun, err := s.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer begun.Abort(ctx)
+	t, _ := begun.(*tx)
+	var hold []mongo.ClientBulkWrite
+	for _, operator := range []string{"$set", "$unset"} {
+		hold = append(hold, s.write(partitions, &mongo.ClientUpdateManyModel{
+			Filter: append(oneOf("_id", numbers), bson.E{Key: "token", Value: token}), Update: equals(operator, equals("held", true)),
+		}))
+	}
+	matched, err := t.writeAll(ctx, hold)
+	if err != nil {
+		return err
+	}
+	if matched != len(hold)*len(numbers) {
+		return fmt.Errorf("%w: the replay has lost a partition", store.ErrConflict)
+	}
+	if _, err := t.writeAll(ctx, writes); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return t.session.CommitTransaction(ctx)
+}
+
+// insertAll needs no fence: Satchel deletes no document that events explain, so a late insert
+// finds its place taken. Outside a transaction, MongoDB groups inserts and they cost far less.
+func (s *Store) insertAll(ctx context.Context, collection string, documents []bson.Raw) error {
+	if len(documents) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := s.db.Collection(collection).InsertMany(ctx, documents, options.InsertMany().SetOrdered(false))
+	return classify(err)
+}

@@ -1,0 +1,184 @@
+package mongostore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// Each restore reads what is stored and writes only the difference. Documents are compared as
+// bytes, so one that no longer decodes is repaired like any other.
+
+// fencedWrites is how many documents one of a replay's transactions replaces or deletes.
+const fencedWrites = 250
+
+// RestoreLedger implements replay.Store.
+func (s *Store) RestoreLedger(ctx context.Context, partition int, token string, entries []store.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	first := ledgerID(partition, entries[0].Position)
+	span := bson.D{{Key: "$gte", Value: first}, {Key: "$lte", Value: ledgerID(partition, entries[len(entries)-1].Position)}}
+	collided := false
+	return s.whileHolding(ctx, []int{partition}, token, func() error {
+		found, err := findAll[bson.Raw](ctx, s.db.Collection(ledger), equals("_id", span))
+		if err != nil {
+			return err
+		}
+		stored := make(map[int64]bson.Raw, len(found))
+		for _, document := range found {
+			id, _ := document.Lookup("_id").AsInt64OK()
+			stored[id] = document
+		}
+		var missing []bson.Raw
+		wrong, requests := []int64{}, []string{}
+		for _, entry := range entries {
+			id, document := ledgerID(partition, entry.Position), encodeEntry(entry)
+			if old := stored[id]; old != nil && sameEntry(old, document) {
+				continue
+			} else if old != nil {
+				wrong = append(wrong, id)
+			}
+			missing, requests = append(missing, document), append(requests, requestKey(entry.Request))
+		}
+		if len(wrong) > 0 || collided {
+			// An entry may also be in the way by holding one of these requests at another position.
+			// Those before this batch have been restored, and stay.
+			restored := bson.D{{Key: "$gt", Value: ledgerID(partition, 0)}, {Key: "$lt", Value: first}}
+			misplaced := append(oneOf("request", requests), bson.E{Key: "_id", Value: equals("$not", restored)})
+			err := s.writeFenced(ctx, []int{partition}, token, []mongo.ClientBulkWrite{
+				s.write(ledger, &mongo.ClientDeleteManyModel{Filter: oneOf("_id", wrong)}),
+				s.write(ledger, &mongo.ClientDeleteManyModel{Filter: misplaced}),
+			})
+			if err != nil {
+				return err
+			}
+		}
+		collided = true
+		return s.insertAll(ctx, ledger, missing)
+	})
+}
+
+// sameEntry ignores where the first answer was sent, which events do not record.
+func sameEntry(a, b bson.Raw) bool {
+	return !slices.ContainsFunc([]string{"request", "fingerprint", "event"}, func(field string) bool {
+		return !a.Lookup(field).Equal(b.Lookup(field))
+	})
+}
+
+// RestorePlayers implements replay.Store.
+func (s *Store) RestorePlayers(ctx context.Context, partition int, token string, owned []state.Owned) error {
+	if len(owned) == 0 {
+		return nil
+	}
+	var ids []string
+	var failed error
+	images := map[string][]image{}
+	add := func(next image, err error) {
+		images[next.collection], failed = append(images[next.collection], next), errors.Join(failed, err)
+	}
+	for _, player := range owned {
+		if ids = append(ids, player.Profile.PlayerID); player.Profile.Version > 0 {
+			add(profileImage(player.Profile))
+		}
+		for _, chunk := range player.Chunks {
+			add(chunkImage(chunk))
+		}
+		for _, counter := range player.Counters {
+			add(counterImage(counter))
+		}
+	}
+	if failed != nil {
+		return failed
+	}
+	for _, collection := range []string{players, chunks, counters} {
+		scope, collided := oneOf(ownerField(collection), ids), false
+		err := s.whileHolding(ctx, []int{partition}, token, func() error {
+			if collided {
+				// What is in the way has the right _id and names another player.
+				scope = equals("$or", []bson.D{oneOf(ownerField(collection), ids), oneOf("_id", imageIDs(images[collection]))})
+			}
+			collided = true
+			return s.makeExactly(ctx, partition, token, collection, scope, images[collection])
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ownerField(collection string) string {
+	if collection == players {
+		return "_id"
+	}
+	return "playerId"
+}
+
+func imageIDs(images []image) []string {
+	ids := make([]string, len(images))
+	for i, next := range images {
+		ids[i] = next.id
+	}
+	return ids
+}
+
+// makeExactly leaves the images as the only documents in scope.
+func (s *Store) makeExactly(ctx context.Context, partition int, token, collection string, scope bson.D, images []image) error {
+	found, err := findAll[bson.Raw](ctx, s.db.Collection(collection), scope)
+	if err != nil {
+		return err
+	}
+	missing := make(map[string]bson.Raw, len(images))
+	for _, next := range images {
+		missing[next.id] = next.body
+	}
+	var deletes, replaces []mongo.ClientBulkWrite
+	for _, old := range found {
+		id, _ := old.Lookup("_id").StringValueOK()
+		switch body, filter := missing[id], equals("_id", old.Lookup("_id")); {
+		case body == nil:
+			deletes = append(deletes, s.write(collection, &mongo.ClientDeleteOneModel{Filter: filter}))
+		case !bytes.Equal(body, old):
+			replaces = append(replaces, s.write(collection, &mongo.ClientReplaceOneModel{Filter: filter, Replacement: body}))
+		}
+		delete(missing, id)
+	}
+	for writes := range slices.Chunk(append(deletes, replaces...), fencedWrites) {
+		if err := s.writeFenced(ctx, []int{partition}, token, writes); err != nil {
+			return err
+		}
+	}
+	var inserts []bson.Raw
+	for _, next := range images {
+		if missing[next.id] != nil {
+			inserts = append(inserts, next.body)
+		}
+	}
+	return s.insertAll(ctx, collection, inserts)
+}
+
+// Owners implements replay.Store.
+func (s *Store) Owners(ctx context.Context, visit func(playerID string) error) error {
+	for _, collection := range []string{players, chunks, counters} {
+		field := ownerField(collection)
+		err := s.scanAll(ctx, collection, options.Find().SetProjection(ascending(field)), func(cursor *mongo.Cursor) error {
+			if id, ok := cursor.Current.Lookup(field).StringValueOK(); ok {
+				return visit(id)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

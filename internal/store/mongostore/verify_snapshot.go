@@ -1,0 +1,111 @@
+package mongostore
+
+import (
+	"context"
+	"fmt"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+const codeSnapshotTooOld = 239
+
+// stateReaders decodes each collection of the state. A reader also returns the _id that the
+// document should have.
+var stateReaders = []struct {
+	collection string
+	read       func(*mongo.Cursor) (store.Stored, string, error)
+}{
+	{players, func(c *mongo.Cursor) (store.Stored, string, error) {
+		var p state.Profile
+		err := c.Decode(&p)
+		return store.Stored{Profile: &p}, p.PlayerID, err
+	}},
+	{chunks, func(c *mongo.Cursor) (store.Stored, string, error) {
+		var chunk state.Chunk
+		err := c.Decode(&chunk)
+		return store.Stored{Chunk: &chunk}, fmt.Sprint(chunk.PlayerID, separator, chunk.Index), err
+	}},
+	{counters, func(c *mongo.Cursor) (store.Stored, string, error) {
+		var counter state.Counter
+		err := c.Decode(&counter)
+		return store.Stored{Counter: &counter}, counter.PlayerID + separator + counter.Name, err
+	}},
+	{instances, readStored[*state.Instance]},
+	{mail, readStored[*state.Mail]},
+	{trades, readStored[*state.Trade]},
+	{orders, readStored[*state.Order]},
+	{guilds, readStored[*state.Guild]},
+	{vaults, readStored[*state.Vault]},
+	{onceKeys, readStored[*state.OnceKey]},
+}
+
+func readStored[D state.Document](cursor *mongo.Cursor) (store.Stored, string, error) {
+	var document D
+	if err := cursor.Decode(&document); err != nil {
+		return store.Stored{}, "", err
+	}
+	return store.Stored{Shared: document}, document.Key().ID, nil
+}
+
+// Snapshot implements verify.Store. It uses snapshot reads and no transaction, so it blocks nobody
+// and is limited by the server's history window, not by the short life of a transaction.
+func (s *Store) Snapshot(ctx context.Context, visit func(store.Stored) error) ([]store.Progress, error) {
+	if _, err := s.readSettings(ctx); err != nil {
+		return nil, err
+	}
+	session, err := s.db.Client().StartSession(options.Session().SetSnapshot(true))
+	if err != nil {
+		return nil, err
+	}
+	defer session.EndSession(ctx)
+	ctx = mongo.NewSessionContext(ctx, session)
+
+	found, err := findNumbered[partitionFields](ctx, s.db.Collection(partitions))
+	if err != nil {
+		return nil, err
+	}
+	progress := make([]store.Progress, len(found))
+	for i, partition := range found {
+		progress[i] = store.Progress(partition.Fields.Progress)
+	}
+	for _, reader := range stateReaders {
+		err := s.scanAll(ctx, reader.collection, options.Find(), func(cursor *mongo.Cursor) error {
+			document, want, err := reader.read(cursor)
+			id := cursor.Current.Lookup("_id")
+			if text, _ := id.StringValueOK(); err == nil && text != want {
+				err = fmt.Errorf("its fields belong under _id %q", want)
+			}
+			if err != nil {
+				document = store.Stored{Unreadable: fmt.Errorf("the document with _id %s in %s is malformed: %w", id, reader.collection, err)}
+			}
+			return visit(document)
+		})
+		if hasCode(err, codeSnapshotTooOld) {
+			return nil, fmt.Errorf("that took longer than MongoDB keeps a snapshot; raise its minSnapshotHistoryWindowInSeconds (300 by default): %w", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return progress, nil
+}
+
+// scanAll streams a whole collection.
+func (s *Store) scanAll(ctx context.Context, collection string, find *options.FindOptionsBuilder, visit func(*mongo.Cursor) error) error {
+	cursor, err := s.db.Collection(collection).Find(ctx, bson.D{}, find)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = cursor.Close(ctx) }()
+	for cursor.Next(ctx) {
+		if err := visit(cursor); err != nil {
+			return err
+		}
+	}
+	return cursor.Err()
+}
