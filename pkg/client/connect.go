@@ -86,9 +86,11 @@ func (c *Client) startListener(topic string, commandPartitions int, bounds []str
 	return nil
 }
 
+// topicError makes a missing topic final. That suits first contact only: later, a broker that is
+// restarting may deny a topic for a moment.
 func topicError(topic string, err error) error {
 	if errors.Is(err, stream.ErrNoTopic) {
-		return fmt.Errorf("topic %s: %w (check the namespace, or run `satchel topics apply`)", topic, stream.ErrNoTopic)
+		return fmt.Errorf("topic %s %w", topic, errMissingTopic)
 	}
 	return err
 }

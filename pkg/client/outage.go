@@ -13,9 +13,11 @@ import (
 // troubleMemory is how long a failure to reach Kafka is offered as the reason for an unanswered call.
 const troubleMemory = 15 * time.Second
 
+var errMissingTopic = errors.New("does not exist: check the namespace, or run `satchel topics apply`")
+
 // isFinal reports whether trying again cannot help.
 func isFinal(err error) bool {
-	return errors.Is(err, stream.ErrNoTopic) || errors.Is(err, stream.ErrRefused)
+	return errors.Is(err, errMissingTopic) || errors.Is(err, stream.ErrRefused)
 }
 
 // persist calls try until it succeeds, fails for good or ctx ends.

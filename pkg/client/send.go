@@ -133,7 +133,7 @@ func (c *Client) ship(shipments []shipment) (ailing []*lane) {
 			c.markSent(s.calls)
 		case isFinal(appended.Err):
 			for _, call := range s.calls {
-				c.abandon(call, topicError(s.batch.Topic, appended.Err))
+				c.abandon(call, appended.Err)
 			}
 		default:
 			c.note(appended.Err)
