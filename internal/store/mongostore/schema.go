@@ -33,6 +33,16 @@ const (
 // isOpen is the filter that lets a query use an index made by whileOpen.
 var isOpen = bson.E{Key: "status", Value: state.Open}
 
+// The indexes that only the read queries use. The market's end with every field that a search can
+// name, so that it fetches only the orders that it returns.
+var (
+	instancesByLocation = ascending("owner", "location", "_id")
+	instancesByTemplate = ascending("owner", "templateId", "location", "_id")
+	ordersByPrice       = ascending("currency", "price", "_id", "auction", "lots.upgradeLevel", "lots.affixes.stat", "lots.affixes.value")
+	ordersByTemplate    = append(ascending("lots.templateId"), ordersByPrice...)
+	guildsByMember      = ascending("members.playerId", "_id")
+)
+
 var schema = []struct {
 	collection string
 	validator  *shape
@@ -41,13 +51,17 @@ var schema = []struct {
 	{players, profileShape, nil},
 	{chunks, chunkShape, []mongo.IndexModel{unique("playerId", "chunk")}},
 	{counters, counterShape, []mongo.IndexModel{unique("playerId", "name")}},
-	{instances, instanceShape, nil},
+	{instances, instanceShape, []mongo.IndexModel{{Keys: instancesByLocation}, {Keys: instancesByTemplate}}},
 	{mail, escrowShape, []mongo.IndexModel{
 		whileOpen("to", "createdAt", "sequence", "_id"), whileOpen("from", "_id"), whileOpen("expiresAt", "_id"),
 	}},
-	{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("expiresAt", "_id")}},
-	{orders, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("expiresAt", "_id")}},
-	{guilds, guildShape, nil},
+	{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("to", "_id"), whileOpen("expiresAt", "_id")}},
+	{orders, escrowShape, []mongo.IndexModel{
+		whileOpen("from", "_id"), whileOpen("bidder", "_id"), whileOpen("expiresAt", "_id"),
+		{Keys: ordersByPrice, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
+		{Keys: ordersByTemplate, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
+	}},
+	{guilds, guildShape, []mongo.IndexModel{{Keys: guildsByMember}}},
 	{vaults, vaultShape, nil},
 	{onceKeys, nil, nil},
 	{ledger, nil, []mongo.IndexModel{unique("request")}},
