@@ -1,5 +1,11 @@
 package events
 
+import (
+	"time"
+
+	"github.com/satchel/satchel/pkg/commands"
+)
+
 // Error says why a command was rejected. errors.Is matches it with its [Code].
 type Error struct {
 	Code    Code    `json:"code"`
@@ -26,6 +32,10 @@ type Details struct {
 	Limit     *int64 `json:"limit,omitempty"`
 	Expected  *int64 `json:"expected,omitempty"`
 	Actual    *int64 `json:"actual,omitempty"`
+	// Price is what one of an offer costs now.
+	Price *commands.Goods `json:"price,omitempty"`
+	// ReadyAt is when a cooldown ends.
+	ReadyAt *time.Time `json:"readyAt,omitempty"`
 }
 
 // Code names the rule that a command broke.
