@@ -37,14 +37,5 @@ func classify(err error) error {
 }
 
 func hasCode(err error, codes ...int) bool {
-	found := mongo.ErrorCodes(err)
-	if bulk, ok := errors.AsType[mongo.ClientBulkWriteException](err); ok {
-		if bulk.WriteError != nil {
-			found = append(found, bulk.WriteError.Code)
-		}
-		for _, failed := range bulk.WriteErrors {
-			found = append(found, failed.Code)
-		}
-	}
-	return slices.ContainsFunc(found, func(code int) bool { return slices.Contains(codes, code) })
+	return slices.ContainsFunc(mongo.ErrorCodes(err), func(code int) bool { return slices.Contains(codes, code) })
 }

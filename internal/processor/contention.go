@@ -1,0 +1,92 @@
+package processor
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+const (
+	// hotFor is how long a document that was fought over is locked before every batch that needs it.
+	hotFor = 2 * time.Second
+	// giveUpAfter turns conflicts that never end into a reported failure. It outlasts the
+	// transaction of a frozen processor.
+	giveUpAfter = 20 * time.Second
+)
+
+// contention maps the documents lately fought over to when they stop counting as such.
+type contention map[state.Key]time.Time
+
+// conflicts is the history of one batch's failed tries.
+type conflicts struct {
+	since time.Time
+	// locks are the existing shared documents that it tried to write.
+	locks []state.Key
+}
+
+// lock takes the documents that are likely to be fought over before anything is decided. A lost
+// race then costs one round trip rather than a whole batch's work.
+func (t *transaction) lock(ctx context.Context, commands []*arrival, locks []state.Key) error {
+	hot, now := t.lane.contention, t.lane.Clock.Now()
+	maps.DeleteFunc(hot, func(_ state.Key, until time.Time) bool { return now.After(until) })
+	t.locked = slices.Clone(locks)
+	if len(hot) > 0 {
+		for _, key := range t.world.Unmet(t.needs(commands)).Documents {
+			if _, isHot := hot[key]; isHot && !slices.Contains(t.locked, key) {
+				t.locked = append(t.locked, key)
+			}
+		}
+	}
+	if len(t.locked) == 0 {
+		return nil
+	}
+	return t.tx.Lock(ctx, t.locked)
+}
+
+// yield prepares the next try after a conflict, and waits a moment.
+func (l *Lane) yield(ctx context.Context, history *conflicts, t *transaction, conflict error) error {
+	l.Metrics.retries.WithLabelValues("conflict").Inc()
+	if errors.Is(conflict, store.ErrUnmatched) {
+		l.Metrics.unmatched.Inc()
+	}
+	now := l.Clock.Now()
+	if history.since.IsZero() {
+		history.since = now
+	}
+	history.locks = t.locked
+	for _, change := range t.changes.Shared {
+		// An instance is only ever reached through its holder, so locking that is enough.
+		if key := change.Image.Key(); change.Was != 0 && key.Kind != state.KindInstance && !slices.Contains(history.locks, key) {
+			history.locks = append(history.locks, key)
+		}
+	}
+	for _, key := range history.locks {
+		l.contention[key] = now.Add(hotFor)
+	}
+	waited := now.Sub(history.since)
+	if waited > giveUpAfter {
+		return conflict
+	}
+	pause := pauseAfter(waited)
+	return l.Clock.Sleep(ctx, pause+clock.Jitter(l.Clock, pause))
+}
+
+// pauseAfter shortens as a lane waits, so the longest waiter tends to go next. MongoDB keeps no
+// queue, and a growing pause would starve it. Past a few seconds the holder is likely frozen.
+func pauseAfter(waited time.Duration) time.Duration {
+	switch {
+	case waited < 100*time.Millisecond:
+		return 8 * time.Millisecond
+	case waited < 400*time.Millisecond:
+		return 4 * time.Millisecond
+	case waited < 3*time.Second:
+		return time.Millisecond
+	}
+	return 50 * time.Millisecond
+}

@@ -1,0 +1,112 @@
+package processor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/outbox"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/stream"
+)
+
+// Repairs are what an operator may do to a partition that a processor will not serve. Each moves
+// an offset under the same fence as a commit, so it is safe while processors run.
+type Repairs struct {
+	Namespace stream.Namespace
+	Log       stream.Log
+	Store     store.Store
+	Clock     clock.Clock
+}
+
+// Skip dead-letters the record that a partition is stopped at, and returns why it had stopped.
+func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
+	stored, err := r.Store.Partitions(ctx)
+	if err != nil {
+		return "", err
+	}
+	if number < 0 || number >= len(stored) {
+		return "", fmt.Errorf("there is no partition %d: the database has %d", number, len(stored))
+	}
+	p := stored[number]
+	if p.Stuck == "" {
+		return "", fmt.Errorf("partition %d is not stopped at a command, so nothing was skipped", number)
+	}
+	record, err := r.stuckRecord(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	var parcel outbox.Parcel
+	err = addDeadLetter(ctx, outbox.New(r.Store, r.Log, r.Namespace, r.Clock), &parcel, r.Namespace, number, record, "skipped: "+p.Stuck)
+	if err != nil {
+		return "", err
+	}
+	if _, err := parcel.Send(ctx, r.Log, r.Clock); err != nil {
+		return "", err
+	}
+	// A stopped partition's last owner commits nothing more under its token, so that can be used.
+	past := store.Progress{Log: p.Log, Offset: p.Offset + 1, Position: p.Position}
+	return p.Stuck, commitProgress(ctx, r.Store, store.Advance{Partition: number, Token: p.Token, From: p.Offset, To: past})
+}
+
+func (r Repairs) stuckRecord(ctx context.Context, p store.Partition) (stream.Record, error) {
+	topic, err := describe(ctx, r.Log, r.Namespace.Commands())
+	if err != nil {
+		return stream.Record{}, err
+	}
+	reader := r.Log.NewReader(r.Namespace.Commands())
+	defer reader.Close()
+	fetches, err := reader.Read(ctx, map[int]int64{p.Number: p.Offset}, 5*time.Second)
+	if err != nil {
+		return stream.Record{}, err
+	}
+	if len(fetches) == 1 && fetches[0].Err != nil {
+		return stream.Record{}, fmt.Errorf("reading offset %d of partition %d: %w", p.Offset, p.Number, fetches[0].Err)
+	}
+	if topic.ID != p.Log || len(fetches) != 1 || len(fetches[0].Records) == 0 || fetches[0].Records[0].Offset != p.Offset {
+		return stream.Record{}, fmt.Errorf("the record at offset %d of partition %d is gone; run `satchel partition rewind`", p.Offset, p.Number)
+	}
+	return fetches[0].Records[0], nil
+}
+
+// Rewind moves each partition whose offset means nothing in the command log to the log's start,
+// and says what it did. Commands that it meets again get their first answers.
+func (r Repairs) Rewind(ctx context.Context) ([]string, error) {
+	topic, err := describe(ctx, r.Log, r.Namespace.Commands())
+	if err != nil {
+		return nil, err
+	}
+	stored, err := r.Store.Partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bounds, err := commandBounds(ctx, r.Log, r.Namespace, len(stored))
+	if err != nil {
+		return nil, err
+	}
+	var numbers []int
+	var done []string
+	for _, p := range stored {
+		if why := astray(p.Progress, topic.ID, bounds[p.Number]); why != "" {
+			numbers = append(numbers, p.Number)
+			done = append(done, fmt.Sprintf("partition %d goes on from offset %d: %s", p.Number, bounds[p.Number].Start, why))
+		}
+	}
+	if len(numbers) == 0 {
+		return nil, nil
+	}
+	token := newToken(r.Clock)
+	if err := r.Store.TakeOver(ctx, numbers, token); err != nil {
+		return nil, err
+	}
+	if stored, err = r.Store.Partitions(ctx); err != nil {
+		return nil, err
+	}
+	var advances []store.Advance
+	for _, number := range numbers {
+		start := store.Progress{Log: topic.ID, Offset: bounds[number].Start, Position: stored[number].Position}
+		advances = append(advances, store.Advance{Partition: number, Token: token, From: stored[number].Offset, To: start})
+	}
+	return done, commitProgress(ctx, r.Store, advances...)
+}

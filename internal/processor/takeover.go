@@ -1,0 +1,107 @@
+package processor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/store"
+)
+
+const (
+	// blockedPoll is how often a lane looks whether a replay has ended or a command was skipped.
+	blockedPoll = 500 * time.Millisecond
+	// fencedPause gives a former owner time to hear from its group before it takes anything back.
+	fencedPause = 2 * time.Second
+)
+
+func newToken(c clock.Clock) string { return fmt.Sprintf("%016x%016x", c.Random(), c.Random()) }
+
+// takeOver claims the partitions that are due, and publishes what their last owner left unpublished.
+func (l *Lane) takeOver(ctx context.Context) error {
+	due, err := l.claimable(ctx)
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	if err := l.inspect(ctx); err != nil {
+		return err
+	}
+	numbers := make([]int, len(due))
+	for i, p := range due {
+		numbers[i] = p.number
+	}
+	token := newToken(l.Clock)
+	if err := l.Store.TakeOver(ctx, numbers, token); err != nil {
+		return fmt.Errorf("taking over: %w", err)
+	}
+	stored, err := l.storedPartitions(ctx)
+	if err != nil {
+		return err
+	}
+	for _, p := range due {
+		found := stored[p.number]
+		if found.Token != token {
+			l.lose(p, found)
+			continue
+		}
+		if unpublished := found.Position - found.Published.Position; unpublished > 0 {
+			l.Metrics.of(p.number).unpublished.Set(float64(unpublished))
+			if err := l.outbox.Drain(ctx, p.number, found.Position); err != nil {
+				return err
+			}
+		}
+		l.Metrics.of(p.number).unpublished.Set(0)
+		*p = partition{number: p.number, token: token, progress: found.Progress, readFrom: found.Offset}
+	}
+	l.report()
+	return nil
+}
+
+// claimable leaves out the partitions that a replay holds or a command still blocks.
+func (l *Lane) claimable(ctx context.Context) ([]*partition, error) {
+	var due []*partition
+	for _, p := range l.partitions {
+		if !p.owned() && !l.Clock.Now().Before(p.retryAt) {
+			due = append(due, p)
+		}
+	}
+	if len(due) == 0 {
+		return nil, nil
+	}
+	if err := l.prepare(ctx); err != nil {
+		return nil, err
+	}
+	stored, err := l.storedPartitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var free []*partition
+	for _, p := range due {
+		switch found := stored[p.number]; {
+		case found.Replaying:
+			l.lose(p, found)
+		case p.stuck && found.Stuck != "":
+			p.release(stuckError(p.number, found.Stuck), l.Clock.Now().Add(blockedPoll))
+		default:
+			free = append(free, p)
+		}
+	}
+	return free, nil
+}
+
+// lose gives up a partition that another holds.
+func (l *Lane) lose(p *partition, found store.Partition) {
+	if found.Replaying {
+		p.release(fmt.Errorf("partition %d is being replayed; if that was interrupted, run `satchel replay --partition %d` again",
+			p.number, p.number), l.Clock.Now().Add(blockedPoll))
+		return
+	}
+	l.Metrics.fenced.Inc()
+	p.release(fmt.Errorf("partition %d was taken over by another", p.number), l.Clock.Now().Add(fencedPause))
+}
+
+func stuckError(number int, why string) error {
+	return fmt.Errorf("partition %d is stopped: %s; mend the cause and restart, or run `satchel partition skip --partition %d`",
+		number, why, number)
+}
