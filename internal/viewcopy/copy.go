@@ -39,8 +39,6 @@ type Copy struct {
 type Progress struct {
 	// Commit is new in every commit, and the next one is conditional on it.
 	Commit bson.ObjectID `bson:"commit"`
-	// Writer names the runner that made the commit.
-	Writer string `bson:"writer"`
 	// Topic is the id of the event topic that the offsets count in.
 	Topic      string  `bson:"topic"`
 	Partitions []Place `bson:"partitions"`
@@ -122,8 +120,32 @@ func ReadHead(ctx context.Context, log stream.Log, namespace stream.Namespace) (
 	return Head{Topic: topic.ID, Bounds: bounds}, err
 }
 
-// Unread counts a partition's records up to head that the copy has yet to read.
-func (p Progress) Unread(head Head, partition int) int64 {
+// Within returns the progress with offsets that count in head's topic. Where the topic was made
+// again or lost its end, reading starts over, and positions tell what is new.
+func (p Progress) Within(head Head) Progress {
+	within := Progress{Commit: p.Commit, Topic: head.Topic, Partitions: make([]Place, len(head.Bounds))}
+	for partition, bounds := range head.Bounds {
+		place := p.Place(partition)
+		if p.Topic != head.Topic || place.Offset > bounds.End {
+			place.Offset, place.Seen = 0, place.Position
+		}
+		place.Offset = max(place.Offset, bounds.Start)
+		within.Partitions[partition] = place
+	}
+	return within
+}
+
+// HasRead reports whether the copy has read every record up to head.
+func (p Progress) HasRead(head Head) bool {
+	for partition := range head.Bounds {
+		if p.unread(head, partition) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (p Progress) unread(head Head, partition int) int64 {
 	bounds := head.Bounds[partition]
 	if p.Topic != head.Topic {
 		return bounds.End - bounds.Start
@@ -134,7 +156,7 @@ func (p Progress) Unread(head Head, partition int) int64 {
 // PartitionLag counts a partition's unread records and the events held up behind a gap.
 func (p Progress) PartitionLag(head Head, partition int) int64 {
 	place := p.Place(partition)
-	return p.Unread(head, partition) + place.Seen - place.Position
+	return p.unread(head, partition) + place.Seen - place.Position
 }
 
 // Lag is the sum of every partition's lag.

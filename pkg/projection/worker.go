@@ -1,0 +1,204 @@
+package projection
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/satchel/satchel/internal/viewcopy"
+)
+
+const (
+	// maxBatchBytes is about 15,000 purchases. A view folds a batch, so a large one is cheap.
+	maxBatchBytes = 16 << 20
+	// commitInterval gathers a trickle of events into fewer transactions. The first event after a
+	// quiet spell is committed at once.
+	commitInterval = 200 * time.Millisecond
+	// rivalPatience is how long another runner's position must stand still before this one writes.
+	rivalPatience = 2 * time.Second
+
+	minBackoff = 50 * time.Millisecond
+	maxBackoff = 3 * time.Second
+)
+
+// worker keeps one copy of a view up to date.
+type worker struct {
+	runner *Runner
+	view   View
+	id     string
+	logger zerolog.Logger
+	stop   func()
+	// problem is why the copy is not moving, or nil.
+	problem atomic.Pointer[error]
+
+	// stored is the copy as last read or committed.
+	stored     viewcopy.Copy
+	batchBytes int
+	backoff    time.Duration
+}
+
+func (r *Runner) startWorker(ctx context.Context, view View, id string) *worker {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	w := &worker{
+		runner: r, view: view, id: id, logger: r.logger.With().Str("copy", id).Logger(),
+		stop: func() { cancel(); <-done }, batchBytes: maxBatchBytes, backoff: minBackoff,
+	}
+	w.problem.Store(new(errStarting))
+	go func() {
+		defer close(done)
+		w.run(ctx)
+	}()
+	return w
+}
+
+// run starts again from what is stored after any failure, which also settles a commit of unknown
+// outcome: if that lands late, the next commit's condition fails.
+func (w *worker) run(ctx context.Context) {
+	for {
+		err := w.follow(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case errors.Is(err, viewcopy.ErrMoved):
+			w.recovered()
+			w.standBy(ctx)
+		default:
+			w.runner.metrics.failures.WithLabelValues(w.view.Name).Inc()
+			w.problem.Store(&err)
+			sleep(ctx, w.backoff)
+			w.backoff = min(2*w.backoff, maxBackoff)
+		}
+	}
+}
+
+func (w *worker) recovered() {
+	w.problem.Store(new(error))
+	w.backoff = minBackoff
+}
+
+// standBy returns once no other runner is moving the copy. It needs no lease, because a wrong
+// guess only costs one failed commit.
+func (w *worker) standBy(ctx context.Context) {
+	w.logger.Debug().Msg("standing by while another runner writes")
+	var last bson.ObjectID
+	for {
+		stored, err := w.runner.registry.Get(ctx, w.id)
+		if err == nil && stored.Commit == last {
+			return
+		}
+		sleep(ctx, rivalPatience)
+		if err != nil {
+			return
+		}
+		last = stored.Commit
+	}
+}
+
+// follow applies events until something fails.
+func (w *worker) follow(ctx context.Context) error {
+	if err := w.resume(ctx); err != nil {
+		return err
+	}
+	follower := w.runner.feeds.follow(w.stored.Progress)
+	defer follower.leave()
+	for {
+		if err := w.promote(ctx); err != nil {
+			return err
+		}
+		stretches, full, err := follower.take(ctx, w.batchBytes)
+		if err != nil {
+			return fmt.Errorf("read events: %w", err)
+		}
+		began := time.Now()
+		batch := sift(w.stored.Progress, stretches)
+		if err := w.commit(ctx, batch); err != nil {
+			return err
+		}
+		if batch.halt != nil {
+			return batch.halt
+		}
+		w.recovered()
+		follower.advance(w.stored.Progress)
+		// A rebuild does not pause, since it must draw level with the serving copy.
+		if !full && w.stored.State == viewcopy.Serving {
+			sleep(ctx, commitInterval-time.Since(began))
+		}
+	}
+}
+
+// resume reads the copy's position, and points it into the event topic as that now is.
+func (w *worker) resume(ctx context.Context) error {
+	stored, err := w.runner.registry.Get(ctx, w.id)
+	if err != nil {
+		return err
+	}
+	if w.view.Prepare != nil {
+		if err := w.view.Prepare(ctx, Copy{w.runner.registry.DB, stored}); err != nil {
+			return fmt.Errorf("prepare: %w", err)
+		}
+	}
+	head, err := viewcopy.ReadHead(ctx, w.runner.kafka, w.runner.namespace)
+	if err != nil {
+		return fmt.Errorf("read events: %w", err)
+	}
+	stored.Progress = stored.Within(head)
+	// If the same batch is about to be tried again, its failure stands until it commits.
+	if stored.Commit != w.stored.Commit || stored.HasRead(head) {
+		w.recovered()
+	}
+	w.stored = stored
+	return nil
+}
+
+func (w *worker) commit(ctx context.Context, batch batch) error {
+	if !batch.moved {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	began := time.Now()
+	batch.progress.Commit = bson.NewObjectID()
+	err := w.runner.registry.Advance(ctx, w.stored, batch.progress, func(ctx context.Context) error {
+		if len(batch.events) == 0 {
+			return nil
+		}
+		return w.view.Apply(ctx, Copy{w.runner.registry.DB, w.stored}, batch.events)
+	})
+	if errors.Is(err, viewcopy.ErrMoved) {
+		return err
+	}
+	if err != nil {
+		// The batch may be too large for MongoDB's cache or time limit, or hold one event that the
+		// view cannot take. Halving gets past the first and narrows down the second.
+		w.batchBytes = max(1, batch.bytes/2)
+		return fmt.Errorf("commit %s: %w", batch, err)
+	}
+	w.stored.Progress = batch.progress
+	w.batchBytes = min(2*max(w.batchBytes, batch.bytes), maxBatchBytes)
+	if batch.stray != nil {
+		w.logger.Warn().Err(batch.stray).Msg("passed over a record that is not an event")
+	}
+	metrics := w.runner.metrics
+	metrics.commitSeconds.WithLabelValues(w.view.Name).Observe(time.Since(began).Seconds())
+	metrics.applied.WithLabelValues(w.view.Name).Add(float64(len(batch.events)))
+	metrics.skipped.WithLabelValues(w.view.Name).Add(float64(batch.skipped))
+	return nil
+}
+
+func (w *worker) promote(ctx context.Context) error {
+	if w.stored.State != viewcopy.Building {
+		return nil
+	}
+	serves, err := w.runner.registry.Promote(ctx, w.id)
+	if serves {
+		w.stored.State = viewcopy.Serving
+		w.logger.Info().Msg("the rebuilt copy now serves")
+	}
+	return err
+}
