@@ -3,6 +3,7 @@ package viewstore
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -42,12 +43,15 @@ type Holder struct {
 }
 
 // Holders returns the page's rows.
-func (p Page) Holders() (rows []Holder) {
-	for line := range strings.Lines(p.Rows) {
-		player, amount, _ := strings.Cut(line[:len(line)-1], "\t")
-		rows = append(rows, Holder{player, Total(amount)})
+func (p Page) Holders() iter.Seq[Holder] {
+	return func(yield func(Holder) bool) {
+		for line := range strings.Lines(p.Rows) {
+			player, amount, _ := strings.Cut(line[:len(line)-1], "\t")
+			if !yield(Holder{player, Total(amount)}) {
+				return
+			}
+		}
 	}
-	return rows
 }
 
 // Rank orders holders by amount, the largest first, and then by id.
@@ -68,7 +72,7 @@ func (r *Reader) TopHolders(ctx context.Context, asset string, limit int) ([]Hol
 	})
 	holders := []Holder{}
 	for _, page := range pages {
-		holders = append(holders, page.Holders()...)
+		holders = slices.AppendSeq(holders, page.Holders())
 	}
 	slices.SortFunc(holders, Rank)
 	return holders[:min(limit, len(holders))], err

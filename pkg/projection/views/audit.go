@@ -1,0 +1,147 @@
+package views
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/s2"
+
+	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/pkg/events"
+	"github.com/satchel/satchel/pkg/projection"
+)
+
+const (
+	// A run closes at either bound, so it is at most one entry longer than runBytes.
+	runEntries = 50
+	runBytes   = 32 << 10
+	// othersPostings bounds an entry for a player who is only affected. One large command can
+	// concern hundreds of players, and would otherwise be copied whole for each.
+	othersPostings = 50
+)
+
+// Audit is each player's history: their own commands, and others' that concerned them.
+// Entries expire after ttl, or never if it is zero.
+func Audit(ttl time.Duration) projection.View {
+	return projection.View{
+		Name: viewstore.AuditView,
+		Prepare: func(ctx context.Context, c projection.Copy) error {
+			runs := c.Collection(viewstore.AuditCollection)
+			if err := index(ctx, runs, viewstore.AuditIndex); err != nil {
+				return err
+			}
+			return expire(ctx, runs, "time", ttl)
+		},
+		Apply: applyAudit,
+	}
+}
+
+func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+	histories := make(map[string][]*events.Event, len(batch))
+	for _, e := range batch {
+		histories[e.Subject] = append(histories[e.Subject], e)
+		for _, player := range e.Data.Affects {
+			if history := histories[player]; len(history) == 0 || history[len(history)-1] != e {
+				histories[player] = append(history, e)
+			}
+		}
+	}
+	var runs runWriter
+	// Inserting in the index's order touches each of its pages once.
+	for _, player := range slices.Sorted(maps.Keys(histories)) {
+		for _, e := range histories[player] {
+			entry, err := entryFor(player, e)
+			if err != nil {
+				return err
+			}
+			if err := runs.add(player, entry); err != nil {
+				return err
+			}
+		}
+	}
+	runs.close()
+	return insert(ctx, c.Collection(viewstore.AuditCollection), runs.closed)
+}
+
+func entryFor(player string, e *events.Event) (*viewstore.Entry, error) {
+	entry := &viewstore.Entry{
+		EventRef: refOf(e), Status: e.Data.Status, Version: e.Data.Version,
+		Postings: e.Data.Postings, Outcome: e.Data.Outcome, Error: e.Data.Error,
+	}
+	for _, notice := range e.Data.Notices {
+		if notice.PlayerID == player {
+			entry.Notices = append(entry.Notices, notice)
+		}
+	}
+	if player != e.Subject {
+		shorten(entry)
+		return entry, nil
+	}
+	effects, err := effectsOf[struct {
+		Currencies map[string]int64        `json:"currencies"`
+		Instances  []viewstore.InstanceRef `json:"instances"`
+	}](e)
+	entry.Balances, entry.Instances = effects.Currencies, effects.Instances
+	entry.Created, entry.Affects = e.Data.Created, e.Data.Affects
+	return entry, err
+}
+
+// shorten keeps, of too many postings, the first of those that the player's notices are about.
+func shorten(entry *viewstore.Entry) {
+	all := entry.Postings
+	if len(all) <= othersPostings {
+		return
+	}
+	entry.Postings = nil
+	for _, posting := range all {
+		concerns := func(n events.Notice) bool { return n.About == posting.From || n.About == posting.To }
+		if len(entry.Postings) < othersPostings && slices.ContainsFunc(entry.Notices, concerns) {
+			entry.Postings = append(entry.Postings, posting)
+		}
+	}
+	entry.OmittedPostings = len(all) - len(entry.Postings)
+}
+
+// runWriter packs consecutive entries of one player and one span into runs.
+type runWriter struct {
+	closed []viewstore.AuditRun
+
+	open       viewstore.AuditRun
+	entries    int
+	text       bytes.Buffer
+	attributes []string
+}
+
+func (w *runWriter) add(player string, entry *viewstore.Entry) error {
+	order, spanEnd := entry.Order(), entry.Time.Truncate(viewstore.AuditSpan).Add(viewstore.AuditSpan)
+	if player != w.open.Player || !spanEnd.Equal(w.open.Time) || w.entries == runEntries || w.text.Len() >= runBytes {
+		w.close()
+		w.open = viewstore.AuditRun{Player: player, First: order, Last: order, Time: spanEnd}
+	}
+	w.open.First, w.open.Last = min(w.open.First, order), max(w.open.Last, order)
+	if w.entries == 0 {
+		w.text.WriteByte('[')
+	} else {
+		w.text.WriteByte(',')
+	}
+	w.entries++
+	w.attributes = entry.AppendAttributes(w.attributes)
+	return json.MarshalWrite(&w.text, entry)
+}
+
+func (w *runWriter) close() {
+	if w.entries == 0 {
+		return
+	}
+	slices.Sort(w.attributes)
+	w.open.Attributes = slices.Clone(slices.Compact(w.attributes))
+	w.text.WriteByte(']')
+	w.open.Entries = s2.Encode(nil, w.text.Bytes())
+	w.closed = append(w.closed, w.open)
+	w.entries, w.attributes = 0, w.attributes[:0]
+	w.text.Reset()
+}

@@ -1,0 +1,35 @@
+package views
+
+import (
+	"context"
+	"strings"
+
+	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/pkg/events"
+	"github.com/satchel/satchel/pkg/projection"
+)
+
+// applyHoldings keeps a table for each asset. Only a player's own commands post to their account,
+// and those come in order, so no holding is ever negative.
+func applyHoldings(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+	type holding struct{ asset, player string }
+	changes := make(map[holding]*total, len(batch))
+	for _, e := range batch {
+		for _, p := range e.Data.Postings {
+			if player, ok := strings.CutPrefix(p.From, "player:"); ok {
+				at(changes, holding{p.Asset, player}).add(-p.Amount)
+			}
+			if player, ok := strings.CutPrefix(p.To, "player:"); ok {
+				at(changes, holding{p.Asset, player}).add(p.Amount)
+			}
+		}
+	}
+	holders := map[string][]string{}
+	for key := range changes {
+		holders[key.asset] = append(holders[key.asset], key.player)
+	}
+	return updateTables(ctx, c, holders, func(asset, player string, held viewstore.Total) viewstore.Total {
+		sum := held.Int()
+		return viewstore.Total(sum.Add(sum, &changes[holding{asset, player}].n).String())
+	})
+}

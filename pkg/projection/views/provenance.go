@@ -1,0 +1,44 @@
+package views
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/pkg/events"
+	"github.com/satchel/satchel/pkg/projection"
+)
+
+// Provenance is each instance's life, a step for every change from its minting on.
+func Provenance() projection.View {
+	return projection.View{Name: viewstore.ProvenanceView, Apply: applyProvenance}
+}
+
+func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+	var steps []viewstore.StepDocument
+	for _, e := range batch {
+		// Most events change no instance, and searching is far cheaper than decoding.
+		if !bytes.Contains(e.Data.Replay, []byte(`"instances"`)) {
+			continue
+		}
+		effects, err := effectsOf[state.Effects](e)
+		if err != nil {
+			return err
+		}
+		leaves := map[string]string{}
+		for _, posting := range e.Data.Postings {
+			if leaves[posting.InstanceID] == "" {
+				leaves[posting.InstanceID] = posting.From
+			}
+		}
+		for _, image := range effects.Instances {
+			step := viewstore.Step{
+				EventRef: refOf(e), InstanceVersion: image.Version, From: leaves[image.InstanceID],
+				Outcome: e.Data.Outcome, Instance: image.Instance,
+			}
+			steps = append(steps, viewstore.StepDocument{ID: step.Key(), Step: step})
+		}
+	}
+	return insert(ctx, c.Collection(viewstore.ProvenanceCollection), steps)
+}
