@@ -1,0 +1,41 @@
+package catalog_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestOdds(t *testing.T) {
+	c := parse(t, `loot:
+  # The wait for the first entry is one draw a quarter of the time and otherwise two: 7/4 draws.
+  pity: {rolls: 9, entries: [{weight: 1, pity: 2}, {weight: 1}, {weight: 2}]}
+  always: {entries: [{weight: 1, pity: 1}, {weight: 99}]}
+  alone: {entries: [{weight: 5, pity: 3}]}
+  diamond: {entries: [{weight: 1, loot: inner}, {weight: 2, loot: middle}, {weight: 1}]}
+  middle: {rolls: 3, entries: [{weight: 1, loot: inner, pity: 2}, {weight: 1}]}
+  inner: {entries: [{weight: 1, pity: 3}, {weight: 1}]}
+`)
+	for table, want := range map[string][]string{
+		"pity":   {"pity[0] 1/4 4/7", "pity[1] 1/4 1/7", "pity[2] 1/2 2/7"},
+		"always": {"always[0] 1/100 1", "always[1] 99/100 0"},
+		"alone":  {"alone[0] 1 1"},
+		"diamond": {
+			"diamond[0] 1/4 1/4", "diamond[1] 1/2 1/2", "diamond[2] 1/4 1/4",
+			"middle[0] 3/4 1", "middle[1] 3/4 1/2",
+			"inner[0] 1/2 5/7", "inner[1] 1/2 15/28",
+		},
+	} {
+		drops, err := c.Odds(table)
+		require.NoError(t, err)
+		var got []string
+		for _, d := range drops {
+			got = append(got, fmt.Sprintf("%s[%d] %s %s", d.Table, d.Index, d.Base.RatString(), d.WithPity.RatString()))
+		}
+		assert.Equal(t, want, got)
+	}
+	_, err := c.Odds("gone")
+	assert.EqualError(t, err, `the catalog has no loot table "gone"`)
+}
