@@ -14,8 +14,12 @@ import (
 	"github.com/segmentio/kafka-go/protocol/incrementalalterconfigs"
 )
 
-// ErrTopicExists means that CreateTopic found the name taken.
-var ErrTopicExists error = kafka.TopicAlreadyExists
+var (
+	// ErrTopicExists means that CreateTopic found the name taken.
+	ErrTopicExists error = kafka.TopicAlreadyExists
+	// ErrInvalidConfig means that the broker does not accept a topic setting's name or value.
+	ErrInvalidConfig error = kafka.InvalidConfiguration
+)
 
 // TopicSettings is a topic's shape and configuration.
 type TopicSettings struct {
@@ -48,6 +52,18 @@ func (c *Client) controller(ctx context.Context) (string, error) {
 
 // CreateTopic returns once the cluster has accepted the topic, which is shortly before it is usable.
 func (c *Client) CreateTopic(ctx context.Context, topic string, settings TopicSettings) error {
+	if err := c.createTopic(ctx, topic, settings, false); err != nil {
+		return fmt.Errorf("create topic %s: %w", topic, err)
+	}
+	return nil
+}
+
+// CheckTopic asks whether CreateTopic would succeed, and changes nothing.
+func (c *Client) CheckTopic(ctx context.Context, topic string, settings TopicSettings) error {
+	return c.createTopic(ctx, topic, settings, true)
+}
+
+func (c *Client) createTopic(ctx context.Context, topic string, settings TopicSettings, validateOnly bool) error {
 	controller, err := c.controller(ctx)
 	if err != nil {
 		return err
@@ -56,14 +72,15 @@ func (c *Client) CreateTopic(ctx context.Context, topic string, settings TopicSe
 	for _, name := range slices.Sorted(maps.Keys(settings.Config)) {
 		asked.Configs = append(asked.Configs, createtopics.RequestConfig{Name: name, Value: settings.Config[name]})
 	}
-	response, err := ask[*createtopics.Response](ctx, c.pool, controller,
-		&createtopics.Request{Topics: []createtopics.RequestTopic{asked}, TimeoutMs: int32(requestTimeout.Milliseconds())})
+	response, err := ask[*createtopics.Response](ctx, c.pool, controller, &createtopics.Request{
+		Topics: []createtopics.RequestTopic{asked}, TimeoutMs: int32(requestTimeout.Milliseconds()), ValidateOnly: validateOnly,
+	})
 	if err != nil {
 		return err
 	}
 	for _, t := range response.Topics {
 		if err := codeError(t.ErrorCode, t.ErrorMessage); err != nil {
-			return fmt.Errorf("create topic %s: %w", topic, err)
+			return err
 		}
 	}
 	return nil

@@ -20,8 +20,9 @@ const (
 	batchHeaderEnd = 61
 )
 
-// compressFrom spares the small batches of a quiet system the delay.
-const compressFrom = 16 << 10
+// compressFrom leaves a processor's usual batches alone, since gzip nearly doubles what a record
+// costs to write and read. A topic's compression.type has the broker compress everything.
+const compressFrom = 256 << 10
 
 var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)

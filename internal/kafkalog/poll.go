@@ -21,8 +21,8 @@ const (
 type poll struct {
 	from   map[int]int64
 	cancel context.CancelFunc
-	// call is the number of the Read that began it.
-	call int
+	leader string
+	began  time.Time
 	// done is closed once answers and err are set.
 	done    chan struct{}
 	answers []kmsg.FetchResponseTopicPartition
@@ -65,7 +65,7 @@ func (r *reader) startPoll(leader string, from map[int]int64, wait time.Duration
 	}
 
 	ctx, cancel := context.WithCancel(r.life)
-	p := &poll{from: from, cancel: cancel, call: r.calls, done: make(chan struct{})}
+	p := &poll{from: from, cancel: cancel, leader: leader, began: time.Now(), done: make(chan struct{})}
 	go func() {
 		defer cancel()
 		var response kmsg.FetchResponse

@@ -3,6 +3,7 @@ package kafkalog
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -18,6 +19,9 @@ const (
 	longPoll = 2 * time.Second
 	// retryPause keeps a failing partition from turning its caller into a busy loop.
 	retryPause = 200 * time.Millisecond
+	// overdue is when a Read with no wait stops waiting for a silent leader. Later ones do not
+	// wait for that leader at all, until it answers or its poll times out.
+	overdue = 2 * time.Second
 	// These two bound what one Read returns, after decompression.
 	readPartitionBytes = 1 << 20
 	readBytes          = 8 << 20
@@ -29,10 +33,8 @@ type reader struct {
 	life   context.Context
 	end    context.CancelFunc
 	// wake is signalled when a poll finishes.
-	wake  chan struct{}
-	calls int
-	// long and instant hold each leader's open polls. They are apart because a long poll's
-	// silence does not prove that nothing is there now: its answer may be on the way.
+	wake chan struct{}
+	// long and instant hold each leader's open poll, with and without a wait.
 	long, instant map[string]*poll
 	// served has the turn at which each partition last made progress.
 	served   map[int]int
@@ -57,66 +59,97 @@ func (c *Client) NewReader(topic string) stream.Reader {
 
 func (r *reader) Close() { r.end() }
 
-func (r *reader) Read(ctx context.Context, from map[int]int64, wait time.Duration) ([]stream.Fetched, error) {
-	r.calls++
-	var expired <-chan time.Time
-	// empty has the leaders that have said, during this call, that they have nothing.
-	var empty map[string]bool
+func (r *reader) Read(ctx context.Context, from map[int]int64, wait time.Duration) (fetched []stream.Fetched, err error) {
 	if wait > 0 {
-		expired = time.After(wait)
+		fetched, err = r.readWaiting(ctx, from, wait)
 	} else {
-		empty = map[string]bool{}
-		clear(r.failures)
+		fetched, err = r.readNow(ctx, from)
 	}
-	for {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if r.life.Err() != nil {
-			return nil, errClosed
-		}
+	slices.SortFunc(fetched, func(a, b stream.Fetched) int { return cmp.Compare(a.Partition, b.Partition) })
+	return fetched, err
+}
+
+func (r *reader) readWaiting(ctx context.Context, from map[int]int64, wait time.Duration) ([]stream.Fetched, error) {
+	for deadline := time.Now().Add(wait); ; {
 		failing := r.stillFailing(from)
 		byLeader, fetched, err := r.route(ctx, from)
 		if err != nil {
 			return nil, err
 		}
-		fetched = append(fetched, r.collect(from, empty)...)
-		unanswered := 0
-		for leader := range byLeader {
-			if !empty[leader] {
-				unanswered++
+		fetched = append(fetched, r.collect(from, r.takeFinished())...)
+		for leader, share := range byLeader {
+			open := r.long[leader]
+			moving := slices.ContainsFunc(fetched, func(f stream.Fetched) bool { _, ok := share[f.Partition]; return ok })
+			if moving || (open != nil && open.covers(share)) {
+				continue
 			}
-		}
-		if len(fetched) > 0 || (empty != nil && unanswered == 0) {
-			// Leaders with nothing in this answer work on the next one meanwhile.
-			for _, f := range fetched {
-				maps.DeleteFunc(byLeader, func(_ string, share map[int]int64) bool { _, ok := share[f.Partition]; return ok })
+			if open != nil {
+				open.cancel()
 			}
-			if len(fetched) > 0 {
-				r.keepPolling(byLeader, empty)
-			}
-			return byPartition(fetched), nil
+			r.long[leader] = r.startPoll(leader, share, longPoll)
 		}
-		r.keepPolling(byLeader, empty)
-
-		var retry <-chan time.Time
-		if len(failing) > 0 {
-			retry = time.After(retryPause)
+		left := time.Until(deadline)
+		switch {
+		case len(fetched) > 0:
+			return fetched, nil
+		case left <= 0:
+			return failing, nil
+		case len(failing) > 0:
+			left = min(left, retryPause)
 		}
-		select {
-		case <-r.wake:
-		case <-retry:
-		case <-ctx.Done():
-		case <-r.life.Done():
-		case <-expired:
-			return byPartition(failing), nil
-		}
+		r.sleep(ctx, left)
 	}
 }
 
-func byPartition(fetched []stream.Fetched) []stream.Fetched {
-	slices.SortFunc(fetched, func(a, b stream.Fetched) int { return cmp.Compare(a.Partition, b.Partition) })
-	return fetched
+// readNow hears from every leader before it says that there is nothing. A long poll's silence
+// would not do, since its answer may be on the way.
+func (r *reader) readNow(ctx context.Context, from map[int]int64) ([]stream.Fetched, error) {
+	clear(r.failures)
+	asked := map[string]*poll{}
+	for {
+		byLeader, fetched, err := r.route(ctx, from)
+		if err != nil {
+			return nil, err
+		}
+		// A failure from before this call may have mended since, so it earns a fresh try.
+		finished := slices.DeleteFunc(r.takeFinished(), func(p *poll) bool { return p.err != nil && asked[p.leader] != p })
+		if fetched = append(fetched, r.collect(from, finished)...); len(fetched) > 0 {
+			return fetched, nil
+		}
+		var patience time.Duration
+		for leader, share := range byLeader {
+			if r.instant[leader] == nil && asked[leader] == nil {
+				asked[leader] = r.startPoll(leader, share, 0)
+				r.instant[leader] = asked[leader]
+			}
+			open := r.instant[leader]
+			if open == nil {
+				continue
+			}
+			left := overdue - time.Since(open.began)
+			if patience = max(patience, left); left > 0 {
+				continue
+			}
+			for partition, offset := range share {
+				err := partitionError(r.topic, partition, fmt.Errorf("broker %s: %w", leader, errNoAnswer))
+				fetched = append(fetched, stream.Fetched{Partition: partition, Next: offset, Err: err})
+			}
+		}
+		if patience <= 0 {
+			return fetched, nil
+		}
+		r.sleep(ctx, patience)
+	}
+}
+
+// sleep ends early when a poll finishes.
+func (r *reader) sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-r.wake:
+	case <-time.After(d):
+	case <-ctx.Done():
+	case <-r.life.Done():
+	}
 }
 
 // stillFailing forgets the failures that are due a retry or no longer apply, and returns the rest.
@@ -140,7 +173,12 @@ func (r *reader) fail(partition int, offset int64, err error) stream.Fetched {
 
 // route shares the partitions that are due a fetch among their leaders.
 func (r *reader) route(ctx context.Context, from map[int]int64) (byLeader map[string]map[int]int64, leaderless []stream.Fetched, err error) {
-	if len(from) == len(r.failures) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case r.life.Err() != nil:
+		return nil, nil, errClosed
+	case len(from) == len(r.failures):
 		return nil, nil, nil
 	}
 	l, err := r.client.cachedLayout(ctx, r.topic)
@@ -165,53 +203,36 @@ func (r *reader) route(ctx context.Context, from map[int]int64) (byLeader map[st
 	return byLeader, leaderless, nil
 }
 
-// keepPolling sees that each leader has an open poll for its share. With no wait, a leader that
-// has answered gets a long poll too, so that its next record need not wait for a silent leader.
-func (r *reader) keepPolling(byLeader map[string]map[int]int64, empty map[string]bool) {
-	for leader, share := range byLeader {
-		polls, wait := r.long, longPoll
-		if empty != nil && !empty[leader] {
-			polls, wait = r.instant, 0
-		}
-		if open := polls[leader]; open != nil {
-			if open.covers(share) {
-				continue
-			}
-			open.cancel()
-		}
-		polls[leader] = r.startPoll(leader, share, wait)
-	}
-}
-
-// collect takes the finished polls, and returns what they hold for the offsets now wanted.
-func (r *reader) collect(from map[int]int64, empty map[string]bool) (fetched []stream.Fetched) {
-	answers := map[int]*kmsg.FetchResponseTopicPartition{}
-	errs := map[int]error{}
+func (r *reader) takeFinished() (finished []*poll) {
 	for _, polls := range []map[string]*poll{r.long, r.instant} {
 		for leader, p := range polls {
-			if !p.finished() {
-				continue
+			if p.finished() {
+				finished = append(finished, p)
+				delete(polls, leader)
 			}
-			delete(polls, leader)
-			if empty != nil && p.call == r.calls {
-				empty[leader] = true
+		}
+	}
+	return finished
+}
+
+// collect returns what finished polls hold for the offsets now wanted.
+func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream.Fetched) {
+	answers := map[int]*kmsg.FetchResponseTopicPartition{}
+	errs := map[int]error{}
+	for _, p := range finished {
+		wanted := func(partition int) bool {
+			offset, ok := from[partition]
+			_, failing := r.failures[partition]
+			return ok && offset == p.from[partition] && !failing
+		}
+		for partition := range p.from {
+			if p.err != nil && wanted(partition) {
+				errs[partition] = p.err
 			}
-			wanted := func(partition int) bool {
-				offset, ok := from[partition]
-				asked, covered := p.from[partition]
-				_, failing := r.failures[partition]
-				return ok && covered && offset == asked && !failing
-			}
-			for partition := range p.from {
-				// A failure from before this call may have mended since, so it earns a fresh try.
-				if p.err != nil && wanted(partition) && (empty == nil || p.call == r.calls) {
-					errs[partition] = p.err
-				}
-			}
-			for i := range p.answers {
-				if a := &p.answers[i]; wanted(int(a.Partition)) && (a.ErrorCode != 0 || len(a.RecordBatches) > 0) {
-					answers[int(a.Partition)] = a
-				}
+		}
+		for i := range p.answers {
+			if a := &p.answers[i]; wanted(int(a.Partition)) && (a.ErrorCode != 0 || len(a.RecordBatches) > 0) {
+				answers[int(a.Partition)] = a
 			}
 		}
 	}

@@ -37,6 +37,8 @@ type Reader interface {
 	// offsets. It returns as soon as any partition has progress or an error, and otherwise after
 	// wait. Partitions with neither are left out. Records of aborted transactions and transaction
 	// markers never appear. One call returns a bounded amount, and no partition is starved.
+	// With no wait it returns what is there now. With no partitions it only waits. A failure of
+	// the whole topic, such as ErrNoTopic, may come as the call's error or as each partition's.
 	Read(ctx context.Context, from map[int]int64, wait time.Duration) ([]Fetched, error)
 	Close()
 }
@@ -76,7 +78,7 @@ type Batch struct {
 
 // Appended is the outcome of a Batch.
 type Appended struct {
-	// Last is the offset of the batch's last record.
+	// Last is the offset of the batch's last record, or -1 if it has none.
 	Last int64
 	Err  error
 }
@@ -87,7 +89,7 @@ type Fetched struct {
 	Records   []Record
 	// Next is where to read from next. It moves over markers and aborted records.
 	Next int64
-	// End is the partition's end at the time of the read.
+	// End is the partition's end when the broker answered, which can be shortly before the call.
 	End int64
 	Err error
 }

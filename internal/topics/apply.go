@@ -61,6 +61,9 @@ func Apply(ctx context.Context, client *kafkalog.Client, namespace stream.Namesp
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSettings(ctx, client, namespace, spec); err != nil {
+		return nil, err
+	}
 	paired, err := pairedPartitions(ctx, client, namespace, spec.partitions)
 	if err != nil {
 		return nil, err
@@ -87,6 +90,19 @@ func Apply(ctx context.Context, client *kafkalog.Client, namespace stream.Namesp
 		}
 	}
 	return report, nil
+}
+
+// checkSettings has the broker judge each setting on a topic that is never made, so that a
+// mistake is reported with its line and before anything changes.
+func checkSettings(ctx context.Context, client *kafkalog.Client, namespace stream.Namespace, spec Spec) error {
+	for _, d := range spec.unchecked {
+		settings := kafkalog.TopicSettings{Partitions: 1, Replicas: 1, Config: map[string]string{d.name: d.value}}
+		// Any other refusal, by a policy or an ACL, may be of this made-up topic alone.
+		if err := client.CheckTopic(ctx, string(namespace)+".check", settings); errors.Is(err, kafkalog.ErrInvalidConfig) {
+			return fmt.Errorf("line %d: %q of %s: %w", d.line, d.name, d.topic, err)
+		}
+	}
+	return nil
 }
 
 // pairedPartitions is the count for a new command or event topic: its partner's, if that exists.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -35,6 +36,8 @@ var (
 type Spec struct {
 	partitions, replicas int
 	topics               []topic
+	// unchecked is empty for the built-in file.
+	unchecked []declaration
 }
 
 type topic struct {
@@ -45,12 +48,19 @@ type topic struct {
 	config     map[string]string
 }
 
+// declaration is a setting as the file gives it. Only a broker can say whether it is valid.
+type declaration struct {
+	line               int
+	topic, name, value string
+}
+
 // Default returns the topics.yaml that Satchel ships.
 func Default() Spec {
 	spec, err := parse(defaultText)
 	if err != nil {
 		panic("the built-in topics.yaml is invalid: " + err.Error())
 	}
+	spec.unchecked = nil
 	return spec
 }
 
@@ -102,11 +112,15 @@ func parse(text []byte) (Spec, error) {
 		}
 	}
 	spec := p.spec(document.Content[0])
+	spec.unchecked = p.declared
 	return spec, errors.Join(p.faults...)
 }
 
 // parser walks the nodes itself so that every fault has a line, and none names a Go type.
-type parser struct{ faults []error }
+type parser struct {
+	faults   []error
+	declared []declaration
+}
 
 func (p *parser) fault(at *yaml.Node, format string, args ...any) {
 	p.faults = append(p.faults, fmt.Errorf("line %d: %s", at.Line, fmt.Sprintf(format, args...)))
@@ -161,9 +175,7 @@ func (p *parser) topic(declared entry) topic {
 		}
 	}
 	// A broker's defaults would delete events after a week.
-	for name, value := range fixedConfig(t.name) {
-		t.config[name] = value
-	}
+	maps.Copy(t.config, fixedConfig(t.name))
 	return t
 }
 
@@ -191,6 +203,7 @@ func (p *parser) setting(topic string, e entry) string {
 	if fixed, ok := fixedConfig(topic)[name]; ok && value != fixed {
 		p.fault(e.key, "%s must be %s, or Kafka would discard %s that Satchel needs", name, fixed, topic)
 	}
+	p.declared = append(p.declared, declaration{e.key.Line, topic, name, value})
 	return value
 }
 
