@@ -73,6 +73,9 @@ components:
           traceparent:
             type: string
             description: W3C trace context, passed from a command to its event and result.
+          satchel-correlation:
+            type: string
+            description: Passed from a command to its result, to tell the answers to two tries apart.
       bindings:
         kafka:
           key: {type: string, description: The playerId.}

@@ -102,6 +102,7 @@ func requireSameFields(t *testing.T, goType reflect.Type, schema *jsonschema.Sch
 		}
 	}
 	switch kind := goType.Kind(); {
+	case strings.HasSuffix(schema.Location, "/details/properties/price"): // a price has only some of the fields of goods
 	case kind == reflect.Pointer:
 		requireSameFields(t, goType.Elem(), schema)
 	case kind == reflect.Slice && goType.Elem().Kind() == reflect.Struct:
