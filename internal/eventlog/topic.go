@@ -5,7 +5,6 @@ package eventlog
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,12 +17,6 @@ type Topic struct {
 	Name string
 }
 
-// A broker that has sent nothing after this many waits is given up on.
-const (
-	readWait  = time.Second
-	idleReads = 60
-)
-
 // Bounds returns the bounds of each partition.
 func (t Topic) Bounds(ctx context.Context) ([]stream.Bounds, error) {
 	bounds, err := t.Log.Bounds(ctx, t.Name)
@@ -35,31 +28,13 @@ func (t Topic) Bounds(ctx context.Context) ([]stream.Bounds, error) {
 
 // records visits a partition's records within bounds, until visit returns false or an error.
 func (t Topic) records(ctx context.Context, partition int, bounds stream.Bounds, visit func(stream.Record) (bool, error)) error {
-	reader := t.Log.NewReader(t.Name)
-	defer reader.Close()
-	for next, idle := bounds.Start, 0; next < bounds.End; {
-		fetched, err := reader.Read(ctx, map[int]int64{partition: next}, readWait)
-		if err == nil && len(fetched) > 0 {
-			err = fetched[0].Err
-		}
+	for record, err := range stream.Scan(ctx, t.Log, t.Name, partition, bounds.Start, bounds.End) {
 		if err != nil {
-			return fmt.Errorf("reading partition %d of %s at offset %d: %w", partition, t.Name, next, err)
+			return fmt.Errorf("event partition %d: %w", partition, err)
 		}
-		if len(fetched) == 0 {
-			if idle++; idle == idleReads {
-				return fmt.Errorf("partition %d of %s ends at offset %d, but the broker sends nothing from %d", partition, t.Name, bounds.End, next)
-			}
-			continue
+		if more, err := visit(record); !more || err != nil {
+			return err
 		}
-		for _, record := range fetched[0].Records {
-			if record.Offset >= bounds.End {
-				return nil
-			}
-			if more, err := visit(record); !more || err != nil {
-				return err
-			}
-		}
-		next, idle = fetched[0].Next, 0
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package memstore
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -37,10 +36,6 @@ func (s *Store) RestoreLedger(_ context.Context, partition int, token string, en
 		return err
 	}
 	for _, entry := range entries {
-		old := s.data.ledger[entry.Origin]
-		if old.Request == entry.Request && old.Fingerprint == entry.Fingerprint && bytes.Equal(old.Event, entry.Event) {
-			continue
-		}
 		s.data.removeEntry(entry.Origin)
 		if misplaced, ok := s.data.requests[entry.Request]; ok {
 			s.data.removeEntry(misplaced)

@@ -42,7 +42,7 @@ func (s *Store) RestoreLedger(ctx context.Context, partition int, token string, 
 		wrong, requests := []int64{}, []string{}
 		for _, entry := range entries {
 			id, document := ledgerID(partition, entry.Position), encodeEntry(entry)
-			if old := stored[id]; old != nil && sameEntry(old, document) {
+			if old := stored[id]; bytes.Equal(old, document) {
 				continue
 			} else if old != nil {
 				wrong = append(wrong, id)
@@ -64,13 +64,6 @@ func (s *Store) RestoreLedger(ctx context.Context, partition int, token string, 
 		}
 		collided = true
 		return s.insertAll(ctx, ledger, missing)
-	})
-}
-
-// sameEntry ignores where the first answer was sent, which events do not record.
-func sameEntry(a, b bson.Raw) bool {
-	return !slices.ContainsFunc([]string{"request", "fingerprint", "event"}, func(field string) bool {
-		return !a.Lookup(field).Equal(b.Lookup(field))
 	})
 }
 

@@ -1,0 +1,158 @@
+package storetest
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// everyKind has one document of each kind, with every field set.
+func (f *fixture) everyKind() []state.Document {
+	affixes := []commands.Affix{{Stat: "attack", Value: 12}, {Stat: "criticalRate", Value: 0.013}}
+	goods := commands.Goods{
+		Currencies: map[string]int64{"a.b": 3},
+		Items: []commands.Item{
+			{TemplateID: "ore", Quantity: 2},
+			{TemplateID: "sword", Quantity: 1, Attributes: &commands.Attributes{UpgradeLevel: 1, Durability: new(int64(0)), Affixes: affixes, Bound: true}},
+		},
+		Instances: []string{"i1"},
+	}
+	id := f.id("same")
+	escrow := state.Escrow{ID: id, Status: state.Cancelled, From: "ann", To: "bob", Goods: goods, CreatedAt: noon, ExpiresAt: new(noon.Add(time.Hour))}
+	return []state.Document{
+		&state.Guild{ID: id, Members: []state.Member{{PlayerID: "ann", Role: commands.RoleOwner}}, Stamp: f.stamp(1)},
+		&state.Instance{Stamp: f.stamp(1), Instance: events.Instance{
+			InstanceID: id, TemplateID: "sword", Owner: "player:ann", Location: state.InBag, UpgradeLevel: 2, Durability: 9, Affixes: affixes, Locked: true, Bound: true,
+		}},
+		&state.Mail{Escrow: escrow, Cause: "send", About: "order:1", MessageKey: "hello", Sequence: 3, Stamp: f.stamp(1)},
+		&state.OnceKey{ID: id, PlayerID: "ann", RequestID: "r1", Stamp: f.stamp(1)},
+		&state.Order{
+			Escrow: escrow, Currency: "gold", Price: 5, Auction: true, FeeBasisPoints: 500, Bid: 6, Bidder: "bob", Stamp: f.stamp(1),
+			Lots: []state.Lot{{TemplateID: "sword", Quantity: 1, InstanceID: "i1", UpgradeLevel: 2, Durability: 9, Affixes: affixes}},
+		},
+		&state.Trade{Escrow: escrow, Want: goods, WantedVersions: map[string]int64{"i1": 4}, Stamp: f.stamp(1)},
+		&state.Vault{ID: id, Goods: goods, Stamp: f.stamp(1)},
+	}
+}
+
+func byKind(documents []state.Document) []state.Document {
+	slices.SortFunc(documents, func(a, b state.Document) int { return strings.Compare(string(a.Key().Kind), string(b.Key().Kind)) })
+	return documents
+}
+
+func (f *fixture) escrow(name string, status state.Status, from, to string) state.Escrow {
+	escrow := state.Escrow{ID: f.id(name), Status: status, To: f.id(to), CreatedAt: noon}
+	if from != "" {
+		escrow.From = f.id(from)
+	}
+	return escrow
+}
+
+var readDuties = []duty{
+	{"every kind of shared document comes back as it went in", func(f *fixture) {
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(f.everyKind()...))))
+		needs := state.Needs{Documents: []state.Key{{Kind: state.KindMail, ID: f.id("absent")}}}
+		for _, document := range f.everyKind() {
+			needs.Documents = append(needs.Documents, document.Key())
+		}
+		found, err := f.begin().Shared(f.Context(), needs)
+		f.NoError(err)
+		same(f, f.everyKind(), byKind(found.Documents))
+	}},
+	{"inboxes and listings hold what is open", func(f *fixture) {
+		mail := func(name string, status state.Status, age time.Duration, sequence int64) *state.Mail {
+			m := &state.Mail{Escrow: f.escrow(name, status, "ann", "bob"), Sequence: sequence, Stamp: f.stamp(1)}
+			m.CreatedAt = noon.Add(-age)
+			return m
+		}
+		inbox := []*state.Mail{mail("z", state.Open, time.Hour, 9), mail("y", state.Open, 0, 1), mail("a", state.Open, 0, 2), mail("b", state.Open, 0, 2)}
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(inbox[3], inbox[2], inbox[1], inbox[0], mail("old", state.Claimed, 2*time.Hour, 0),
+			&state.Order{Escrow: f.escrow("order", state.Open, "ann", ""), Stamp: f.stamp(1)},
+			&state.Trade{Escrow: f.escrow("trade", state.Accepted, "ann", "bob"), Stamp: f.stamp(1)}))))
+
+		found, err := f.begin().Shared(f.Context(), state.Needs{
+			Inboxes: []state.Inbox{{PlayerID: f.id("ann"), Limit: 9}, {PlayerID: f.id("bob"), Limit: 3}},
+			Listings: []state.Listing{
+				{Kind: state.KindOrder, PlayerID: f.id("ann")}, {Kind: state.KindTrade, PlayerID: f.id("ann")},
+				{Kind: state.KindMail, PlayerID: f.id("bob")}, {Kind: state.KindMail, PlayerID: f.id("ann")},
+			},
+		})
+		f.NoError(err)
+		same(f, [][]*state.Mail{nil, inbox[:3]}, found.Inboxes)
+		f.Len(found.Listings, 4)
+		slices.Sort(found.Listings[3])
+		same(f, [][]string{{f.id("order")}, nil, nil, {f.id("a"), f.id("b"), f.id("y"), f.id("z")}}, found.Listings)
+	}},
+	{"overdue escrows come in pages, by deadline and id", func(f *fixture) {
+		mail := func(name string, status state.Status, from string, due *time.Time) state.Document {
+			m := &state.Mail{Escrow: f.escrow(name, status, from, "bob"), Stamp: f.stamp(1)}
+			m.ExpiresAt = due
+			return m
+		}
+		early := noon.Add(-time.Minute)
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(
+			mail("b", state.Open, "ann", &noon), mail("a", state.Open, "ann", &noon), mail("c", state.Open, "", &early),
+			mail("closed", state.Claimed, "ann", &early), mail("never", state.Open, "ann", nil),
+			mail("later", state.Open, "ann", new(noon.Add(time.Millisecond)))))))
+
+		page, err := f.store.Overdue(f.Context(), state.KindMail, noon, store.Deadline{}, 2)
+		f.NoError(err)
+		same(f, []store.Deadline{{ID: f.id("c"), PlayerID: f.id("bob"), ExpiresAt: early}, {ID: f.id("a"), PlayerID: f.id("ann"), ExpiresAt: noon}}, page)
+		page, err = f.store.Overdue(f.Context(), state.KindMail, noon, page[1], 2)
+		f.NoError(err)
+		same(f, []store.Deadline{{ID: f.id("b"), PlayerID: f.id("ann"), ExpiresAt: noon}}, page)
+		page, err = f.store.Overdue(f.Context(), state.KindOrder, noon, store.Deadline{}, 2)
+		f.NoError(err)
+		f.Empty(page)
+	}},
+	{"the ledger comes in pages, a partition at a time", func(f *fixture) {
+		neighbour := f.entry(1, "elsewhere")
+		neighbour.Partition = f.other
+		f.NoError(f.commit(f.batch(f.other, state.Changes{}, neighbour)))
+		entries := []store.Entry{f.entry(1, "r1"), f.entry(2, "r2"), f.entry(3, "r3"), f.entry(4, "r4")}
+		f.NoError(f.commit(f.batch(f.home, state.Changes{}, entries...)))
+		for after, want := range [][]store.Entry{entries[:2], entries[1:3], entries[2:], entries[3:], nil} {
+			page, err := f.store.Ledger(f.Context(), f.home, int64(after), 2)
+			f.NoError(err)
+			same(f, want, page)
+		}
+	}},
+	{"a snapshot holds every document and position of one moment", func(f *fixture) {
+		changes := ownedChanges(f.player("ann", 1, 5), 0)
+		changes.Shared = sharedChanges(f.everyKind()...).Shared
+		f.NoError(f.commit(f.batch(f.home, changes, f.entry(1, "r1"))))
+
+		var ann state.Owned
+		var shared []state.Document
+		interfered := false
+		progress, err := f.store.Snapshot(f.Context(), func(document store.Stored) error {
+			if !interfered {
+				interfered = true
+				later := ownedChanges(f.player("ann", 2, 6), 1)
+				later.Shared = sharedChanges(f.vault(1, 1)).Shared
+				f.NoError(f.commit(f.batch(f.home, later, f.entry(2, "r2"))))
+			}
+			switch id := f.id("ann"); {
+			case document.Profile != nil && document.Profile.PlayerID == id:
+				ann.Profile = *document.Profile
+			case document.Chunk != nil && document.Chunk.PlayerID == id:
+				ann.Chunks = append(ann.Chunks, *document.Chunk)
+			case document.Counter != nil && document.Counter.PlayerID == id:
+				ann.Counters = append(ann.Counters, *document.Counter)
+			case document.Shared != nil && strings.HasPrefix(document.Shared.Key().ID, f.id("")):
+				shared = append(shared, document.Shared)
+			}
+			return document.Unreadable
+		})
+		f.NoError(err)
+		slices.SortFunc(ann.Chunks, func(a, b state.Chunk) int { return a.Index - b.Index })
+		same(f, f.player("ann", 1, 5), ann)
+		same(f, f.everyKind(), byKind(shared))
+		f.Equal(store.Progress{Log: "log", Offset: 1, Position: 1}, progress[f.home])
+	}},
+}
