@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -87,6 +85,9 @@ func (l *loader) decode(saved []byte) []byte {
 			l.report(number, "the text is not UTF-8: save the file as UTF-8")
 			break
 		}
+		if bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\r' && r != '\n' }) {
+			l.report(number, "the line contains a control character")
+		}
 		number++
 	}
 	return text
@@ -106,7 +107,7 @@ func (l *loader) document(text []byte) (root *yaml.Node) {
 		}
 		switch {
 		case err != nil:
-			l.reportSyntax(err)
+			l.reportSyntax(text, err)
 			return nil
 		case isNull(document.Content[0]):
 		case root != nil:
@@ -124,17 +125,4 @@ func (l *loader) document(text []byte) (root *yaml.Node) {
 		return nil
 	}
 	return root
-}
-
-// The YAML library gives the line only inside its message.
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-
-func (l *loader) reportSyntax(err error) {
-	parts := syntaxError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	message := "not valid YAML: " + parts[2]
-	if parts[2] == "found character that cannot start any token" {
-		message += " (indent with spaces, not tabs, and quote text that starts with @, ` or %)"
-	}
-	l.report(line, message)
 }

@@ -137,6 +137,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameCatalog(t *testing.T) {
 		"other numerals":   replace("1000000000000", "1_000_000_000_000", "100000}", "1e5}", "99", "99.0", "0.5", ".50"),
 		"other booleans":   replace("bound: true", "bound: Yes", "Equip: true", `Equip: "TRUE"`),
 		"other times":      replace("2020-01-01T00:00:00Z", "2020-01-01 09:00:00+09:00", "2100-01-01T00:00:00Z", "2100-01-01"),
+		"a short offset":   replace("00:00:00Z", "09:00:00+0900"),
 		"another order":    replace("slots: 200, maxSlots: 100000", "maxSlots: 100000, slots: 200"),
 		"anchors": replace(
 			"  1001:\n", "  &potion 1001: &stack\n", "templateId: 1001", "templateId: *potion",

@@ -92,6 +92,11 @@ func TestOneMistakeIsOneProblemOnItsLine(t *testing.T) {
 		{"gives: {items: [{templateId: 3002, quantity: 1}]}", "loot: chest", 65, "makes a cycle: chest → rare → chest"},
 		{"loot: rare", "loot: chest", 62, "makes a cycle: chest → chest"},
 		{"    maxStack: 99\n", "\tmaxStack: 99\n", 13, "indent with spaces, not tabs"},
+		{"maxStack: 99", "maxStack:\u00a099", 13, "no-break space"},
+		{"maxStack: 99", "maxStack: *most", 13, "unknown anchor 'most'"},
+		{"Town scroll", "Town\x1b[2J", 17, "control character"},
+		{"cooldownSeconds: 60}}", "cooldownSeconds: 60}", 17, "did not find expected ',' or '}'"},
+		{"# A small", "```yaml\n# A small", 1, "not valid YAML"},
 		{"market:", "---\nmarket:", 67, "a second YAML document"},
 	} {
 		require.Contains(t, clean, c.old)
@@ -120,7 +125,6 @@ func TestFaultsOfAWholeFile(t *testing.T) {
 		"":                           "the catalog is empty",
 		"# nothing\n":                "the catalog is empty",
 		"- 1":                        "the catalog must be a mapping, not a list",
-		"bag: *gone":                 "unknown anchor",
 		"bag: &a {<<: *a}":           "the alias *a is inside the value that it names",
 		strings.Repeat("[", 1<<20):   "exceeded max depth",
 		strings.Repeat("#", 8<<20+1): "the file is larger than 8 MiB",

@@ -147,12 +147,16 @@ func (v value) flag() bool {
 	return false
 }
 
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", time.DateOnly,
+}
+
 // time refuses a time of day with no zone, which its writer may have meant as local.
 func (v value) time() time.Time {
 	if v.absent() {
 		return time.Time{}
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", time.DateOnly} {
+	for _, layout := range timeLayouts {
 		t, err := time.Parse(layout, strings.ToUpper(v.node.Value))
 		if t = t.UTC(); err == nil && t.Year() >= 1970 && t.Year() <= 9999 {
 			return t
