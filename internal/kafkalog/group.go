@@ -33,6 +33,8 @@ type group struct {
 	name, topic    string
 	sessionTimeout time.Duration
 	logger         zerolog.Logger
+	// memberID is the last id under which the group may still count this member.
+	memberID string
 	// lastWarning keeps an outage to one line in the log.
 	lastWarning string
 }
@@ -51,9 +53,17 @@ func (g *group) Run(ctx context.Context, serve func(context.Context, stream.Assi
 		// Joining would create a missing topic with the broker's defaults.
 		topic, err := g.client.Describe(ctx, g.topic)
 		if err == nil {
+			// The next join is under a new id, and the group would wait a whole session for the old one.
+			err = g.leave(ctx)
+		}
+		if err == nil {
 			err = g.attend(ctx, topic, serve)
 		}
 		if ctx.Err() != nil {
+			// kafka-go has left already, unless it was interrupted while rejoining.
+			leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+			_ = g.leave(leaving) // failing that, the session times out
+			cancel()
 			return nil
 		}
 		if errors.Is(err, stream.ErrRefused) || errors.Is(err, errClosed) {
@@ -71,7 +81,7 @@ func (g *group) warn(err error) {
 	}
 }
 
-// attend is a member for as long as the topic stays as described.
+// attend is a member until the first failure, or until the topic is no longer as described.
 func (g *group) attend(ctx context.Context, topic stream.Topic, serve func(context.Context, stream.Assignment)) error {
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -81,7 +91,8 @@ func (g *group) attend(ctx context.Context, topic stream.Topic, serve func(conte
 	defer hangUp()
 
 	member, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
-		ID: g.name, Topics: []string{g.topic}, Brokers: g.client.config.Brokers, Dialer: g.dialer(sockets),
+		ID: g.name, Topics: []string{g.topic}, Dialer: g.dialer(sockets),
+		Brokers:           g.client.knownBrokers(), // kafka-go never gets past a first one that is frozen
 		GroupBalancers:    []kafka.GroupBalancer{checkedBalancer{partitions: topic.Partitions, stop: stop}},
 		SessionTimeout:    g.sessionTimeout,
 		RebalanceTimeout:  g.sessionTimeout,
@@ -91,49 +102,29 @@ func (g *group) attend(ctx context.Context, topic stream.Topic, serve func(conte
 	if err != nil {
 		return refused(err)
 	}
-	var memberID string
 	defer func() {
-		// Close waits for a join in progress, and does not leave if it interrupts one.
-		timer := time.AfterFunc(leaveTimeout, hangUp)
-		_ = member.Close() // it always returns nil
-		timer.Stop()
-		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
-		defer cancel()
-		_ = g.dismiss(leaving, memberID) // failing that, the session times out
+		defer time.AfterFunc(leaveTimeout, hangUp).Stop() // Close would wait for a join in progress
+		_ = member.Close()                                // it always returns nil
 	}()
 	background.Go(func() { stop(g.watchTopic(ctx, topic)) })
 
 	for {
 		generation, err := member.Next(ctx)
-		if ctx.Err() != nil {
+		var code kafka.Error
+		switch {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		}
-		if err == nil {
-			memberID, g.lastWarning = generation.MemberID, ""
+		case err == nil:
+			g.memberID, g.lastWarning = generation.MemberID, ""
 			g.serveGeneration(ctx, generation, serve)
-			continue
-		}
-		if errors.Is(err, kafka.RebalanceInProgress) {
-			continue
-		}
-		if code := kafka.Error(0); errors.As(err, &code) {
-			err = codeError(int16(code), "")
-		}
-		if errors.Is(err, kafka.InvalidSessionTimeout) {
-			return fmt.Errorf("%w: %v is outside its group.min.session.timeout.ms and group.max.session.timeout.ms", err, g.sessionTimeout)
-		}
-		if errors.Is(err, stream.ErrRefused) || g.client.life.Err() != nil {
+		case !errors.As(err, &code):
 			return err
+		case code == kafka.InvalidSessionTimeout:
+			return refused(fmt.Errorf("a session timeout of %v is outside its group.min.session.timeout.ms and group.max.session.timeout.ms",
+				g.sessionTimeout))
+		case code != kafka.RebalanceInProgress:
+			return codeError(int16(code), "")
 		}
-		g.warn(err)
-		// kafka-go now joins under a new id, and the group would wait a whole session for the old one.
-		abandoned := memberID
-		memberID = ""
-		background.Go(func() {
-			for g.dismiss(ctx, abandoned) != nil && ctx.Err() == nil {
-				pause(ctx, joinBackoff)
-			}
-		})
 	}
 }
 
@@ -172,16 +163,12 @@ func (g *group) watchTopic(ctx context.Context, known stream.Topic) error {
 	return ctx.Err()
 }
 
-// dismiss removes a member from the group, if it is still there.
-func (g *group) dismiss(ctx context.Context, memberID string) error {
-	if memberID == "" {
+// leave removes this member's last id from the group, if it is still there.
+func (g *group) leave(ctx context.Context) error {
+	if g.memberID == "" {
 		return nil
 	}
-	broker, err := g.client.controller(ctx)
-	if err != nil {
-		return err
-	}
-	found, err := ask[*findcoordinator.Response](ctx, g.client.pool, broker, &findcoordinator.Request{Key: g.name})
+	found, err := ask[*findcoordinator.Response](ctx, g.client.pool, g.client.knownBrokers()[0], &findcoordinator.Request{Key: g.name})
 	if err != nil {
 		return err
 	}
@@ -189,11 +176,15 @@ func (g *group) dismiss(ctx context.Context, memberID string) error {
 		return codeError(found.ErrorCode, found.ErrorMessage)
 	}
 	left, err := ask[*leavegroup.Response](ctx, g.client.pool, hostPort(found.Host, found.Port),
-		&leavegroup.Request{GroupID: g.name, MemberID: memberID, Members: []leavegroup.RequestMember{{MemberID: memberID}}})
-	if err != nil || kafka.Error(left.ErrorCode) == kafka.UnknownMemberId {
+		&leavegroup.Request{GroupID: g.name, MemberID: g.memberID, Members: []leavegroup.RequestMember{{MemberID: g.memberID}}})
+	if err != nil {
 		return err
 	}
-	return codeError(left.ErrorCode, "")
+	if kafka.Error(left.ErrorCode).Temporary() {
+		return codeError(left.ErrorCode, "")
+	}
+	g.memberID = ""
+	return nil
 }
 
 // dialer makes connections that close when life ends, since ConsumerGroup takes no context.

@@ -112,9 +112,7 @@ func (c *Client) freshLayout(ctx context.Context, topic string) (*layout, error)
 
 // metadata returns the first answer from any broker. It never creates a topic.
 func (c *Client) metadata(ctx context.Context, topics ...kmsg.MetadataRequestTopic) (*kmsg.MetadataResponse, error) {
-	c.mu.Lock()
-	contacts := c.contacts
-	c.mu.Unlock()
+	contacts := c.knownBrokers()
 	if c.life.Err() != nil {
 		return nil, errClosed
 	}
@@ -157,6 +155,12 @@ func (c *Client) metadata(ctx context.Context, topics ...kmsg.MetadataRequestTop
 		}
 	}
 	return nil, failure
+}
+
+func (c *Client) knownBrokers() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.contacts
 }
 
 func (c *Client) learnContacts(answered string, response *kmsg.MetadataResponse) {
