@@ -189,28 +189,20 @@ func (b *bag) drain(templateID string, quantity int64) error {
 	return nil
 }
 
-// stow puts an instance in the lowest free slot.
-func (b *bag) stow(instance *state.Instance) error {
-	if b.room() == 0 {
-		return noRoom(events.BagFull, itemAsset(instance.TemplateID), 1, 0, int64(b.size))
-	}
-	b.put(instance, b.lowestFree())
-	return nil
+// put takes the lowest free slot. The caller has checked for room.
+func (b *bag) put(instance *state.Instance) {
+	b.set(events.Slot{Slot: b.lowestFree(), TemplateID: instance.TemplateID, Quantity: 1, InstanceID: instance.InstanceID})
 }
 
-func (b *bag) put(instance *state.Instance, n int) {
-	b.set(events.Slot{Slot: n, TemplateID: instance.TemplateID, Quantity: 1, InstanceID: instance.InstanceID})
-}
-
-// lift empties an instance's slot and returns its number.
-func (b *bag) lift(instanceID string) (int, error) {
+// lift empties an instance's slot.
+func (b *bag) lift(instanceID string) error {
 	n, ok := b.placed[instanceID]
 	if !ok {
 		n, ok = b.base.SlotOf(instanceID)
 	}
 	if !ok || b.at(n).InstanceID != instanceID {
-		return 0, refuse(events.NotFound, instanceID, "instance %q is not in the bag")
+		return refuse(events.NotFound, instanceID, "instance %q is not in the bag")
 	}
 	b.set(events.Slot{Slot: n})
-	return n, nil
+	return nil
 }

@@ -47,8 +47,7 @@ func (d *draft) itemEquip(c commands.ItemEquip) error {
 	case replaced == "" && entriesAfter(profile.Equipment, d.effects.Equipment) >= maxWorn:
 		return overLimit(c.InstanceID, "worn instances", maxWorn+1, maxWorn)
 	}
-	vacated, err := d.bag.lift(c.InstanceID)
-	if err != nil {
+	if err := d.bag.lift(c.InstanceID); err != nil {
 		return err
 	}
 	if replaced != "" {
@@ -57,7 +56,7 @@ func (d *draft) itemEquip(c commands.ItemEquip) error {
 			return err
 		}
 		// A swap needs no room, even in a bag that holds more than its size.
-		d.bag.put(old, min(vacated, d.bag.lowestFree()))
+		d.bag.put(old)
 		edit(d, old).Location = state.InBag
 	}
 	instance = edit(d, instance)
@@ -78,9 +77,13 @@ func (d *draft) itemUnequip(c commands.ItemUnequip) error {
 	if err != nil {
 		return err
 	}
+	if d.bag.room() == 0 {
+		return noRoom(events.BagFull, itemAsset(instance.TemplateID), 1, 0, int64(d.bag.size))
+	}
+	d.bag.put(instance)
 	edit(d, instance).Location = state.InBag
 	set(&d.effects.Equipment, c.Slot, "")
-	return d.bag.stow(instance)
+	return nil
 }
 
 func (d *draft) itemUpgrade(c commands.ItemUpgrade) error {
@@ -120,7 +123,7 @@ func (d *draft) itemUpgrade(c commands.ItemUpgrade) error {
 
 func (d *draft) destroy(instance *state.Instance) error {
 	if instance.Location == state.InBag {
-		if _, err := d.bag.lift(instance.InstanceID); err != nil {
+		if err := d.bag.lift(instance.InstanceID); err != nil {
 			return err
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/satchel/satchel/internal/intake"
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -88,23 +86,17 @@ func (d *draft) checkExit(document state.Document) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := json.Marshal(struct {
+	extra := closingBytes + postingBytes*entries(goods)
+	for _, instance := range instances {
+		// Its posting names its template, in which escapes may double each byte.
+		extra += 2 * len(instance.TemplateID)
+	}
+	carried := struct {
 		Document       state.Document
 		Instances      []*state.Instance
 		Mail, Postings commands.Goods
-	}{document, instances, goods, goods})
-	if err != nil {
-		return fmt.Errorf("measuring an escrow: %w", err)
-	}
-	size := closingBytes + len(encoded) + postingBytes*entries(goods)
-	for _, instance := range instances {
-		// Its posting names its template, in which escapes may double each byte.
-		size += 2 * len(instance.TemplateID)
-	}
-	if size > maxEventBytes {
-		return overLimit("", "bytes in the event that would close this escrow", int64(size), maxEventBytes)
-	}
-	return nil
+	}{document, instances, goods, goods}
+	return checkSize(carried, extra, maxEventBytes, "the event that would close this escrow")
 }
 
 // expire is the sweeper's command. It touches nothing that the player owns.
@@ -114,8 +106,6 @@ func (d *draft) expire(c intake.Expire) error {
 		return err
 	}
 	switch escrow := state.EscrowOf(document); {
-	case escrow == nil:
-		return refuse(events.InvalidCommand, c.Kind, "a document of kind %q does not expire")
 	case escrow.Status != state.Open:
 		return closed(document)
 	case !d.overdue(escrow):

@@ -109,7 +109,7 @@ func (d *draft) placeInstances(p *placement, ids []string, room int) error {
 		return err
 	}
 	for _, instance := range instances {
-		d.bag.put(instance, d.bag.lowestFree())
+		d.bag.put(instance)
 	}
 	p.fitted.Instances = append(p.fitted.Instances, ids[:n]...)
 	p.rest.Instances = append(p.rest.Instances, ids[n:]...)
@@ -134,7 +134,7 @@ func (d *draft) capOf(currency string) int64 {
 
 func (d *draft) maxStack(templateID string) int64 {
 	if template := d.Catalog.Items[templateID]; template != nil {
-		return max(1, template.MaxStack)
+		return template.MaxStack
 	}
 	return maxAmount
 }
@@ -185,9 +185,6 @@ func split(goods commands.Goods, size int) []commands.Goods {
 // source holds. The result shares its currencies with goods.
 func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error) {
 	minted := commands.Goods{Currencies: goods.Currencies}
-	if len(goods.Instances) > 0 {
-		return minted, refuse(events.InvalidCommand, goods.Instances[0], "instance %q cannot be given: name a template to make one")
-	}
 	for _, id := range currenciesOf(goods) {
 		if d.Catalog.Currencies[id] == nil {
 			return minted, undefined("currency", id)
@@ -214,11 +211,7 @@ func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error
 			continue
 		}
 		for range item.Quantity {
-			instance := d.newInstance(item, template, source)
-			if len(instance.Affixes) > maxAffixes {
-				return minted, overLimit(item.TemplateID, "affixes on one instance", int64(len(instance.Affixes)), maxAffixes)
-			}
-			minted.Instances = append(minted.Instances, instance.InstanceID)
+			minted.Instances = append(minted.Instances, d.newInstance(item, template, source).InstanceID)
 		}
 	}
 	return minted, nil
@@ -247,11 +240,9 @@ func (d *draft) newInstance(item commands.Item, template *catalog.Item, source s
 }
 
 func (d *draft) rollAffix(affix catalog.AffixRange) float64 {
-	whole := func(x float64) bool { return x == math.Trunc(x) && math.Abs(x) <= maxAmount }
-	if whole(affix.Min) && whole(affix.Max) {
+	if affix.Min == math.Trunc(affix.Min) && affix.Max == math.Trunc(affix.Max) {
 		return float64(int64(affix.Min) + d.random().Int64N(int64(affix.Max)-int64(affix.Min)+1))
 	}
-	// Weighing the ends cannot overflow, as their difference could.
-	share := d.random().Float64()
-	return min(max(affix.Min*(1-share)+affix.Max*share, affix.Min), affix.Max)
+	// The conversion stops a fused multiply-add, which would round differently on some processors.
+	return min(affix.Min+float64((affix.Max-affix.Min)*d.random().Float64()), affix.Max)
 }

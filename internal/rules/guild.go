@@ -100,11 +100,11 @@ func (d *draft) guildDeposit(c commands.GuildDeposit) error {
 		return reject(events.BagFull, events.Details{ID: c.GuildID, Required: new(min(slots, maxAmount)), Limit: new(size)},
 			"the vault of guild %q has %d slots, and would need %d", c.GuildID, size, slots)
 	}
-	if size := vaultBytes(goods); size > maxVaultBytes {
-		return overLimit(c.GuildID, "bytes in one vault", int64(size), maxVaultBytes)
+	if entries(goods) > maxVaultEntries {
+		return overLimit(c.GuildID, "entries in one vault", int64(entries(goods)), maxVaultEntries)
 	}
 	edit(d, m.vault).Goods = goods
-	return nil
+	return checkSize(goods, 0, maxVaultBytes, "one vault")
 }
 
 // vaultSlots counts as a tidy bag would.
@@ -114,20 +114,6 @@ func (d *draft) vaultSlots(goods commands.Goods) int64 {
 		slots = sum(slots, (item.Quantity-1)/d.maxStack(item.TemplateID)+1)
 	}
 	return slots
-}
-
-func vaultBytes(goods commands.Goods) int {
-	size := vaultEntryBytes * entries(goods)
-	for id := range goods.Currencies {
-		size += len(id)
-	}
-	for _, item := range goods.Items {
-		size += len(item.TemplateID)
-	}
-	for _, id := range goods.Instances {
-		size += len(id)
-	}
-	return size
 }
 
 func (d *draft) guildWithdraw(c commands.GuildWithdraw) error {

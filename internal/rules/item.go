@@ -9,15 +9,12 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
-// longestCooldown keeps a cooldown's end within the years that JSON can write.
-const longestCooldown = 1000 * 365 * 24 * 60 * 60
-
 func (d *draft) playerUpdate(c commands.PlayerUpdate) error {
 	if c.BagSlots != nil {
 		if *c.BagSlots > d.Catalog.Bag.MaxSlots {
 			return overLimit("", "bag slots", int64(*c.BagSlots), int64(d.Catalog.Bag.MaxSlots))
 		}
-		d.effects.BagSlots, d.bag.size = c.BagSlots, cmp.Or(*c.BagSlots, d.Catalog.Bag.Slots)
+		d.effects.BagSlots, d.bag.size = c.BagSlots, *c.BagSlots
 	}
 	d.effects.Level = cmp.Or(c.Level, d.effects.Level)
 	d.effects.AccountID = cmp.Or(c.AccountID, d.effects.AccountID)
@@ -62,16 +59,18 @@ func (d *draft) startCooldown(c commands.ItemUse, seconds int64) error {
 		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, Limit: new(int64(1)), Actual: new(c.Count)},
 			"item %q has a cooldown, so it is used one at a time", c.TemplateID)
 	}
-	d.setCounter(name, usedAt+1000*min(seconds, longestCooldown))
+	d.setCounter(name, usedAt+1000*seconds)
 	return nil
 }
 
 func (d *draft) itemMove(c commands.ItemMove) error {
+	// The parser refuses this too. It is repeated because merging a stack with itself would double it.
+	if c.From == c.To {
+		return reject(events.InvalidCommand, events.Details{Field: "payload.to"}, "from and to are the same slot")
+	}
 	from, to := d.bag.at(c.From), d.bag.at(c.To)
 	quantity, asset := cmp.Or(c.Quantity, from.Quantity), itemAsset(from.TemplateID)
 	switch {
-	case c.From == c.To:
-		return reject(events.InvalidCommand, events.Details{Field: "payload.to"}, "from and to are the same slot")
 	case from.Quantity == 0:
 		return reject(events.NotFound, events.Details{}, "slot %d is empty", c.From)
 	case c.To >= d.bag.size:

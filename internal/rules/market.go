@@ -1,10 +1,6 @@
 package rules
 
 import (
-	"fmt"
-
-	"github.com/go-json-experiment/json"
-
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -55,14 +51,7 @@ func (d *draft) describeLots(order *state.Order) error {
 			UpgradeLevel: instance.UpgradeLevel, Durability: instance.Durability, Affixes: instance.Affixes,
 		})
 	}
-	encoded, err := json.Marshal(order)
-	if err != nil {
-		return fmt.Errorf("measuring an order: %w", err)
-	}
-	if len(encoded) > maxOrderBytes {
-		return overLimit("", "bytes in one order", int64(len(encoded)), maxOrderBytes)
-	}
-	return nil
+	return checkSize(order, 0, maxOrderBytes, "one order")
 }
 
 // othersOrder returns a live order that the player may pay for.

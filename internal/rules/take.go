@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/satchel/satchel/internal/state"
@@ -59,7 +60,7 @@ func (d *draft) remove(goods commands.Goods) error {
 		if err := checkLoose(instance); err != nil {
 			return err
 		}
-		if _, err := d.bag.lift(id); err != nil {
+		if err := d.bag.lift(id); err != nil {
 			return err
 		}
 	}
@@ -205,6 +206,7 @@ func (d *draft) transferInstance(instance *state.Instance, from, to string) erro
 
 func (d *draft) post(asset string, amount int64, from, to string) {
 	if amount > 0 {
-		d.postings = append(d.postings, events.Posting{Asset: asset, Amount: amount, From: from, To: to})
+		// Most commands post twice.
+		d.postings = append(slices.Grow(d.postings, 2), events.Posting{Asset: asset, Amount: amount, From: from, To: to})
 	}
 }

@@ -13,9 +13,11 @@ import (
 )
 
 // The tags mean what they do to encoding/json, which users read events with. Broken UTF-8 in an
-// echoed text is replaced, since refusing it would stop a partition.
+// echoed text is replaced, since refusing it would stop a partition. Structs and maps cannot
+// repeat a name, so the encoder is spared that check.
 var encoding = json.JoinOptions(
-	json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
+	json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true),
+	jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // Encode returns an event as it is stored and published. Equal events give equal bytes.
 func Encode(e *Event) ([]byte, error) {
@@ -41,10 +43,13 @@ func Decode(encoded []byte) (*Event, error) {
 	return e, nil
 }
 
+// slotsInAnyBag is far above what a catalog allows. It keeps a damaged event from exhausting memory.
+const slotsInAnyBag = 1 << 24
+
 // check refuses the effects that Apply could not follow.
 func (f *Effects) check() error {
 	for _, slot := range f.Slots {
-		if slot.Slot < 0 || slot.Quantity < 0 {
+		if slot.Slot < 0 || slot.Slot >= slotsInAnyBag || slot.Quantity < 0 {
 			return fmt.Errorf("slot %d cannot hold %d items", slot.Slot, slot.Quantity)
 		}
 	}
