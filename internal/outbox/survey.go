@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -54,12 +55,27 @@ func (o *Outbox) Survey(ctx context.Context) error {
 		}
 		from[p.Number], o.onTopic[p.Number], o.answered[p.Number] = p.Published.Offset, p.Published, p.Published.Position
 	}
-	return o.scan(ctx, from, bounds, func(partition int, event store.Published) error {
-		if mark := before[partition].Published; mark.Position > 0 && event.Offset == mark.Offset && event.Position != mark.Position {
-			return o.eventsLost(partition, fmt.Sprintf("position %d is no longer at offset %d", mark.Position, mark.Offset))
+	// A mark may be the offset of a late repeat, with the next positions before it. So a gap counts
+	// only once it is still there when reading from further and further back.
+	for back := int64(ledgerPage); len(from) > 0; back *= 4 {
+		starts, again := maps.Clone(from), map[int]int64{}
+		err := o.scan(ctx, from, bounds, func(partition int, event store.Published) error {
+			if mark := before[partition].Published; mark.Position > 0 && event.Offset == mark.Offset && event.Position != mark.Position {
+				return o.eventsLost(partition, fmt.Sprintf("position %d is no longer at offset %d", mark.Position, mark.Offset))
+			}
+			err := o.see(after[partition], event)
+			if errors.Is(err, ErrEventsLost) && starts[partition] > 0 {
+				again[partition] = max(0, starts[partition]-back)
+				return nil
+			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		return o.see(after[partition], event)
-	})
+		from = again
+	}
+	return nil
 }
 
 // see takes in one record of a scan. Every record counts, since a late repeat can follow the
