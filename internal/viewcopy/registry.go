@@ -59,7 +59,7 @@ func (r Registry) Get(ctx context.Context, id string) (found Copy, err error) {
 func (r Registry) Serving(ctx context.Context, view string) (Copy, error) {
 	// A plain read could pass the old copy after a promotion and the new one before it.
 	var serving Copy
-	err := r.Transact(ctx, func(ctx context.Context) error {
+	err := r.Snapshot(ctx, func(ctx context.Context) error {
 		copies, err := r.Of(ctx, view)
 		if err != nil {
 			return err
@@ -166,11 +166,7 @@ func (r Registry) Drop(ctx context.Context, retired Copy) error {
 }
 
 // Transact runs body on one snapshot and commits it at majority, again if it meets a conflict.
-// A call inside another joins its transaction.
 func (r Registry) Transact(ctx context.Context, body func(context.Context) error) error {
-	if mongo.SessionFromContext(ctx) != nil {
-		return body(ctx)
-	}
 	session, err := r.DB.Client().StartSession()
 	if err != nil {
 		return err
@@ -180,4 +176,13 @@ func (r Registry) Transact(ctx context.Context, body func(context.Context) error
 		options.Transaction().SetReadConcern(readconcern.Snapshot()).
 			SetWriteConcern(writeconcern.Majority()).SetReadPreference(readpref.Primary()))
 	return err
+}
+
+// Snapshot makes all of read's queries see one moment: the caller's, if it is in a transaction or
+// a snapshot already. Unlike a transaction, it has no commit to wait for.
+func (r Registry) Snapshot(ctx context.Context, read func(context.Context) error) error {
+	if mongo.SessionFromContext(ctx) != nil {
+		return read(ctx)
+	}
+	return r.DB.Client().UseSessionWithOptions(ctx, options.Session().SetSnapshot(true), read)
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/satchel/satchel/pkg/events"
 	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/satchel/satchel/pkg/events"
 )
 
 // EventRef says which event something came from, and who caused it.
@@ -72,9 +73,6 @@ const (
 	actorAttribute  = "actor="
 )
 
-// RejectedType is the event type of every rejection.
-const RejectedType = "satchel.command.rejected"
-
 // AppendAttributes adds what the entry can be found by. It may add an attribute more than once.
 func (e *Entry) AppendAttributes(to []string) []string {
 	to = append(to, anyAttribute, typeAttribute+e.Command, typeAttribute+e.Type)
@@ -117,7 +115,7 @@ type AuditRun struct {
 	// First and Last are the lowest and highest Order among the entries.
 	First string `bson:"first"`
 	Last  string `bson:"last"`
-	// Time is for the optional TTL index.
+	// Time is the end of the run's span, for the optional TTL index.
 	Time time.Time `bson:"time"`
 	// Entries is a JSON array of Entry, compressed with S2.
 	Entries []byte `bson:"entries"`

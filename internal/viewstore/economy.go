@@ -127,7 +127,7 @@ func (r *Reader) Supply(ctx context.Context, asset string, within Range) (Supply
 	}
 	var totals []Asset
 	var points []SupplyPoint
-	err = r.registry.Transact(ctx, func(ctx context.Context) (err error) {
+	err = r.registry.Snapshot(ctx, func(ctx context.Context) (err error) {
 		if totals, err = find[Asset](ctx, r, EconomyView, AssetsCollection, bson.M{"_id": asset}, options.Find()); err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func (r *Reader) TopHolders(ctx context.Context, asset string, limit int) ([]Hol
 		return nil, err
 	}
 	var pages []Page
-	err := r.registry.Transact(ctx, func(ctx context.Context) (err error) {
+	err := r.registry.Snapshot(ctx, func(ctx context.Context) (err error) {
 		pages, err = find[Page](ctx, r, EconomyView, PagesCollection, bson.M{"table": asset},
 			options.Find().SetSort(PagesIndex[1:]).SetLimit(int64(limit)))
 		return err

@@ -63,7 +63,7 @@ func (r *Reader) Provenance(ctx context.Context, q ProvenanceQuery) (Provenance,
 		return bson.M{"_id": bson.M{"$gt": key, "$lt": q.InstanceID + afterSeparator}}
 	}
 	var life Provenance
-	err = r.registry.Transact(ctx, func(ctx context.Context) error {
+	err = r.registry.Snapshot(ctx, func(ctx context.Context) error {
 		latest, err := find[Step](ctx, r, ProvenanceView, ProvenanceCollection, stepsAfter(prefix),
 			options.Find().SetSort(bson.M{"_id": -1}).SetLimit(1))
 		if err != nil {

@@ -2,6 +2,8 @@ package viewstore
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/satchel/satchel/internal/stream"
 	"github.com/satchel/satchel/internal/viewcopy"
@@ -54,3 +56,30 @@ func (r *Reader) Statuses(ctx context.Context, log stream.Log, namespace stream.
 	}
 	return statuses, err
 }
+
+// CatchUp waits until a view has applied every event that is on the topic now. If ctx ends first,
+// the error says how far behind the view is.
+func (r *Reader) CatchUp(ctx context.Context, log stream.Log, namespace stream.Namespace, view string) error {
+	head, err := viewcopy.ReadHead(ctx, log, namespace)
+	if err != nil {
+		return fmt.Errorf("read topic %s: %w", namespace.Events(), err)
+	}
+	var behind error
+	for {
+		switch serving, err := r.registry.Serving(ctx, view); {
+		case err == nil && serving.HasRead(head):
+			return serving.Gap()
+		case err == nil:
+			behind = fmt.Errorf("view %q is behind by %d events: is a projector running?", view, serving.Lag(head))
+		case ctx.Err() == nil || behind == nil:
+			behind = err
+		}
+		select {
+		case <-ctx.Done():
+			return behind
+		case <-time.After(catchUpInterval):
+		}
+	}
+}
+
+const catchUpInterval = 50 * time.Millisecond

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/satchel/satchel/internal/viewstore"
 	"github.com/satchel/satchel/pkg/events"
@@ -22,6 +23,8 @@ const (
 	// othersPostings bounds an entry for a player who is only affected. One large command can
 	// concern hundreds of players, and would otherwise be copied whole for each.
 	othersPostings = 50
+	// partPlayers is how many players' runs go in one insert.
+	partPlayers = 1000
 )
 
 // Audit is each player's history: their own commands, and others' that concerned them.
@@ -50,21 +53,51 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 			}
 		}
 	}
-	var runs runWriter
-	// Inserting in the index's order touches each of its pages once.
-	for _, player := range slices.Sorted(maps.Keys(histories)) {
-		for _, e := range histories[player] {
-			entry, err := entryFor(player, e)
+	// One part is packed while MongoDB inserts the part before it.
+	parts := make(chan []viewstore.AuditRun, 1)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(parts)
+		// Inserting in the index's order touches each of its pages once.
+		for players := range slices.Chunk(slices.Sorted(maps.Keys(histories)), partPlayers) {
+			runs, err := pack(players, histories)
 			if err != nil {
 				return err
 			}
-			if err := runs.add(player, entry); err != nil {
+			select {
+			case parts <- runs:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		for runs := range parts {
+			if err := insert(ctx, c.Collection(viewstore.AuditCollection), runs); err != nil {
 				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func pack(players []string, histories map[string][]*events.Event) ([]viewstore.AuditRun, error) {
+	var runs runWriter
+	for _, player := range players {
+		for _, e := range histories[player] {
+			entry, err := entryFor(player, e)
+			if err != nil {
+				return nil, err
+			}
+			if err := runs.add(player, entry); err != nil {
+				return nil, err
 			}
 		}
 	}
 	runs.close()
-	return insert(ctx, c.Collection(viewstore.AuditCollection), runs.closed)
+	return runs.closed, nil
 }
 
 func entryFor(player string, e *events.Event) (*viewstore.Entry, error) {

@@ -34,8 +34,11 @@ func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Eve
 		}
 		for _, image := range effects.Instances {
 			step := viewstore.Step{
-				EventRef: refOf(e), InstanceVersion: image.Version, From: leaves[image.InstanceID],
-				Outcome: e.Data.Outcome, Instance: image.Instance,
+				EventRef: refOf(e), InstanceVersion: image.Version, From: leaves[image.InstanceID], Instance: image.Instance,
+			}
+			// A batch command has one outcome, and does not say which of its instances had it.
+			if len(effects.Instances) == 1 {
+				step.Outcome = e.Data.Outcome
 			}
 			steps = append(steps, viewstore.StepDocument{ID: step.Key(), Step: step})
 		}

@@ -70,7 +70,9 @@ func (sums edges) addEvent(e *events.Event) error {
 			sums.add(e, edge{p.From, p.To, p.Asset, "guild"}, p.Amount)
 		}
 	}
-	if !takesFrom(e, "mail:", "trade:", "order:") {
+	// A trade that only asks for goods holds none, so its notice is the sign to look for.
+	accepts := slices.ContainsFunc(e.Data.Notices, func(n events.Notice) bool { return n.Kind == events.NoticeTradeAccepted })
+	if !accepts && !takesFrom(e, "mail:") && !takesFrom(e, "order:") {
 		return nil
 	}
 	effects, err := effectsOf[state.Effects](e)

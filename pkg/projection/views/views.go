@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,16 +38,9 @@ func effectsOf[T any](e *events.Event) (T, error) {
 	return replay.Effects, nil
 }
 
-// takesFrom reports whether an event moves anything out of an account of one of the kinds.
-func takesFrom(e *events.Event, kinds ...string) bool {
-	for _, posting := range e.Data.Postings {
-		for _, kind := range kinds {
-			if strings.HasPrefix(posting.From, kind) {
-				return true
-			}
-		}
-	}
-	return false
+// takesFrom reports whether an event moves anything out of an account of a kind, such as "mail:".
+func takesFrom(e *events.Event, kind string) bool {
+	return slices.ContainsFunc(e.Data.Postings, func(p events.Posting) bool { return strings.HasPrefix(p.From, kind) })
 }
 
 // total is a sum of amounts, which can pass 2^63.
