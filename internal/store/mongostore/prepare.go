@@ -36,7 +36,7 @@ func (s *Store) Prepare(ctx context.Context, partitionCount int, secret []byte) 
 		return store.Settings{}, err
 	}
 	if found == nil || !s.schemaChecked.Load() {
-		if err := s.checkServer(ctx); err != nil {
+		if err := s.CheckServer(ctx); err != nil {
 			return store.Settings{}, err
 		}
 		if err := s.createSchema(ctx); err != nil {
@@ -71,7 +71,8 @@ func (s *Store) readSettings(ctx context.Context) (*settingsDocument, error) {
 	return &found[0], nil
 }
 
-func (s *Store) checkServer(ctx context.Context) error {
+// CheckServer fails with ErrUnsuitableServer, or with an outage.
+func (s *Store) CheckServer(ctx context.Context) error {
 	var hello struct {
 		SetName        string `bson:"setName"`
 		Message        string `bson:"msg"`
