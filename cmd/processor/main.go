@@ -1,0 +1,11 @@
+// Command processor applies commands from Kafka to MongoDB exactly once, and publishes their events.
+package main
+
+import (
+	"github.com/satchel/satchel/internal/processord"
+	"github.com/satchel/satchel/internal/service"
+)
+
+func main() {
+	service.Main("processor", "Applies commands exactly once and publishes their events.", "127.0.0.1:8081", processord.Serve)
+}

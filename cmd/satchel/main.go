@@ -1,0 +1,28 @@
+// Command satchel runs, drives and repairs a Satchel installation.
+package main
+
+import (
+	"context"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/satchel/satchel/internal/service"
+)
+
+type commandLine struct {
+	Common  service.Flags    `embed:""`
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
+	Partition partitionCommand `cmd:"" help:"Let a stopped partition go on."`
+
+	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
+}
+
+func main() {
+	var line commandLine
+	chosen := service.Parse(&line, "satchel", "An event-sourced inventory and economy back end for online games.")
+	service.Run("satchel", line.Common, func(ctx context.Context, env *service.Env) error {
+		chosen.BindTo(ctx, (*context.Context)(nil))
+		return chosen.Run(env)
+	})
+}

@@ -1,0 +1,67 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+)
+
+// Main runs a service whose own flags are F, serving HTTP on address unless --http says otherwise.
+func Main[F any](name, summary, address string, serve func(context.Context, *Env, F) error) {
+	var flags struct {
+		Common Flags  `embed:""`
+		HTTP   string `name:"http" default:"${address}" placeholder:"ADDR" help:"Address to serve HTTP on, with /healthz, /readyz and /metrics (default ${address})."`
+		Own    F      `embed:""`
+
+		Version kong.VersionFlag `env:"-" help:"Print the version."`
+	}
+	Parse(&flags, name, summary, kong.Vars{"address": address})
+	Run(name, flags.Common, func(ctx context.Context, env *Env) error {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", flags.HTTP)
+		if err != nil {
+			return fmt.Errorf("--http: %w", err)
+		}
+		env.Logger.Info().Str("http", listener.Addr().String()).Str("version", version()).Msg(name + " started")
+		tasks, ctx := errgroup.WithContext(ctx)
+		tasks.Go(func() error { return env.ServeMux(ctx, listener) })
+		tasks.Go(func() error { return serve(ctx, env, flags.Own) })
+		return tasks.Wait()
+	})
+}
+
+// Parse reads the command line and the SATCHEL_ variables into grammar, or exits.
+func Parse[G any](grammar *G, name, summary string, options ...kong.Option) *kong.Context {
+	return kong.Parse(grammar, append(options, kong.Name(name), kong.Description(summary), kong.DefaultEnvars("SATCHEL"),
+		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Exit(func(status int) { os.Exit(min(status, 1)) }))...)
+}
+
+// Run calls work with a context that SIGINT or SIGTERM ends, and exits with 1 if it fails.
+func Run(name string, flags Flags, work func(context.Context, *Env) error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal then ends the process at once.
+	context.AfterFunc(ctx, stop)
+	env, err := flags.Open(ctx)
+	if err == nil {
+		err = work(ctx, env)
+		env.Close()
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		os.Exit(1)
+	}
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
+}
