@@ -13,6 +13,10 @@ type commandLine struct {
 	Common  service.Flags    `embed:""`
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
+	Send sendCommand `cmd:"" help:"Send commands as JSON lines, and print their results."`
+
+	DeadLetters deadLettersCommand `cmd:"" help:"Read the records that could not be answered."`
+
 	Partition partitionCommand `cmd:"" help:"Let a stopped partition go on."`
 
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/satchel/satchel/internal/outbox"
 	"github.com/satchel/satchel/internal/stream"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -31,7 +32,7 @@ func (c *Client) correlation(call *call) []byte {
 
 func (c *Client) parseCorrelation(headers []stream.Header) (id, send uint64, ours bool) {
 	for _, header := range headers {
-		if header.Key != correlationHeader {
+		if header.Key != outbox.CorrelationHeader {
 			continue
 		}
 		numbers, ours := bytes.CutPrefix(header.Value, []byte(c.token))

@@ -3,17 +3,12 @@ package client
 import (
 	"time"
 
+	"github.com/satchel/satchel/internal/outbox"
 	"github.com/satchel/satchel/internal/stream"
 )
 
 // maxBatchRecords keeps a long queue from turning into one Append that outlasts its timeout.
 const maxBatchRecords = 2000
-
-// The processor copies these headers from a command to its result.
-const (
-	correlationHeader = "satchel-correlation"
-	traceparentHeader = "traceparent"
-)
 
 // lane is one partition of the command topic. It has one Append in flight at most, and a failed one
 // goes back to the head of the queue, so nothing is overtaken. Client.mu guards it.
@@ -104,9 +99,9 @@ func (c *Client) load(shipments []shipment, lane *lane) []shipment {
 		c.counter++
 		call.send = c.counter
 		record := call.record
-		record.Headers = []stream.Header{{Key: correlationHeader, Value: c.correlation(call)}}
+		record.Headers = []stream.Header{{Key: outbox.CorrelationHeader, Value: c.correlation(call)}}
 		if traceparent, _ := call.ctx.Value(traceparentKey{}).(string); traceparent != "" {
-			record.Headers = append(record.Headers, stream.Header{Key: traceparentHeader, Value: []byte(traceparent)})
+			record.Headers = append(record.Headers, stream.Header{Key: outbox.TraceHeader, Value: []byte(traceparent)})
 		}
 		calls, records = append(calls, call), append(records, record)
 	}
