@@ -123,10 +123,10 @@ func TestAFullRosterAndVaultFitTheirDocuments(t *testing.T) {
 	for n := range 1000 {
 		join = append(join, commands.GuildSetMember{GuildID: guild, MemberID: longID(n), Role: commands.RoleOfficer})
 	}
-	for steps := range slices.Chunk(join[:999], 50) {
+	for _, steps := range slices.AppendSeq(slices.Collect(slices.Chunk(join[:700], 100)), slices.Chunk(join[700:999], 20)) {
 		g.must("p1", commands.Batch{Commands: steps})
 	}
-	requireLimit(t, g.send("p1", join[999]))
+	require.EqualValues(t, 1000, *g.send("p1", join[999]).Data.Error.Details.Limit)
 	g.must("p1", commands.GuildSetMember{GuildID: guild, MemberID: longID(0), Role: commands.RoleNone})
 	g.checkStoredSizes(t)
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/intake"
+	"github.com/satchel/satchel/internal/rules"
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -86,4 +88,38 @@ func TestTimesAreUTCToTheMillisecond(t *testing.T) {
 	require.Contains(t, string(g.encoded[0]), `"time":"2030-01-01T12:00:00.001Z"`)
 	require.Contains(t, string(g.encoded[0]), `"expiresAt":"2030-01-01T12:00:01.001Z"`)
 	g.checkReplay()
+}
+
+func (g *game) decideAlone(w *state.World, playerID string, payload commands.Payload) (rules.Decision, error) {
+	record, err := commands.Command{RequestID: "alone", PlayerID: playerID, Payload: payload}.MarshalJSON()
+	require.NoError(g.t, err)
+	request, err := intake.Parse(record)
+	require.NoError(g.t, err)
+	w.AddPlayer(g.player(playerID))
+	return rules.Decide(w, request, rules.Setting{Catalog: g.catalog, Now: g.now})
+}
+
+func TestWhatIsNotLoadedIsAskedFor(t *testing.T) {
+	for _, c := range []struct {
+		payload commands.Payload
+		want    state.Needs
+	}{
+		{commands.MarketBuy{OrderID: "o"}, state.Needs{Documents: []state.Key{{Kind: state.KindOrder, ID: "o"}}}},
+		{commands.MailClaim{}, state.Needs{Inboxes: []state.Inbox{{PlayerID: "p1", Limit: 100}}}},
+		{commands.MailSend{To: "p2", Goods: gold(1)}, state.Needs{Listings: []state.Listing{{Kind: state.KindMail, PlayerID: "p1"}}}},
+	} {
+		decision, err := newGame(t).decideAlone(state.NewWorld(), "p1", c.payload)
+		require.NoError(t, err)
+		require.Equal(t, rules.Decision{Missing: c.want}, decision)
+	}
+}
+
+func TestAnInstanceWithTwoHoldersIsAnErrorAndNotAPayout(t *testing.T) {
+	g := newGame(t)
+	effects := g.must("p1", commands.MailGrant{Goods: items("3001", 1)}).Data.Replay.Effects
+	effects.Instances[0].Owner = "player:p2"
+	w := state.NewWorld()
+	w.Load(state.Needs{}, state.Found{Documents: []state.Document{effects.Mail[0], effects.Instances[0]}})
+	_, err := g.decideAlone(w, "p1", commands.MailClaim{MailID: effects.Mail[0].ID})
+	require.ErrorContains(t, err, "whose owner is player:p2")
 }
