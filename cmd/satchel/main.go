@@ -16,6 +16,7 @@ type commandLine struct {
 	Send sendCommand `cmd:"" help:"Send commands as JSON lines, and print their results."`
 
 	DeadLetters deadLettersCommand `cmd:"" help:"Read the records that could not be answered."`
+	Topics      topicsCommand      `cmd:"" help:"Manage the Kafka topics."`
 
 	Partition partitionCommand `cmd:"" help:"Let a stopped partition go on."`
 
