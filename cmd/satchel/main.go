@@ -20,6 +20,8 @@ type commandLine struct {
 
 	Partition partitionCommand `cmd:"" help:"Let a stopped partition go on."`
 
+	Catalog catalogCommand `cmd:"" help:"Check a catalog, or print its drop rates."`
+
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
 }
 
