@@ -25,25 +25,35 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the results in testdata")
 
-// TestScenarios plays the files in testdata, whose README gives their format.
-func TestScenarios(t *testing.T) {
+// readScenarios maps each file's path to its text.
+func readScenarios(t *testing.T) map[string]string {
+	t.Helper()
 	paths, err := filepath.Glob("testdata/*.txt")
 	require.NoError(t, err)
-	var all strings.Builder
+	texts := map[string]string{}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
-		all.Write(text)
+		texts[path] = string(text)
+	}
+	return texts
+}
+
+// TestScenarios plays the files in testdata, whose README gives their format.
+func TestScenarios(t *testing.T) {
+	var all strings.Builder
+	for path, text := range readScenarios(t) {
+		all.WriteString(text)
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			var got strings.Builder
-			for _, scenario := range strings.Split(string(text), "== ")[1:] {
+			for _, scenario := range strings.Split(text, "== ")[1:] {
 				got.WriteString(play(t, scenario))
 			}
 			if *update {
 				require.NoError(t, os.WriteFile(path, []byte(got.String()), 0o600))
 				return
 			}
-			require.Equal(t, string(text), got.String())
+			require.Equal(t, text, got.String())
 		})
 	}
 	for _, commandType := range intake.Types() {
