@@ -23,6 +23,9 @@ type commandLine struct {
 	Catalog catalogCommand `cmd:"" help:"Check a catalog, or print its drop rates."`
 
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
+
+	History historyCommand `cmd:"" help:"Print what happened to a player, newest first."`
+	Views   viewsCommand   `cmd:"" help:"List or rebuild the views."`
 }
 
 func main() {

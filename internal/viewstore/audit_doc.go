@@ -31,7 +31,9 @@ func (e EventRef) Order() string {
 }
 
 // orderAt sorts before every event at or after t, and after every earlier one.
-func orderAt(t time.Time) string { return fmt.Sprintf("%012x", max(0, t.UnixMilli())) }
+func orderAt(t time.Time) string {
+	return fmt.Sprintf("%012x", max(0, t.Add(time.Millisecond-1).UnixMilli()))
+}
 
 // Entry is one event in one player's history. The command may be another player's.
 type Entry struct {

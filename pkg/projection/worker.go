@@ -16,6 +16,10 @@ import (
 const (
 	// maxBatchBytes is about 15,000 purchases. A view folds a batch, so a large one is cheap.
 	maxBatchBytes = 16 << 20
+	// slowCommit is well inside the 10 s that MongoDB should allow a transaction. Batches shrink to
+	// stay under it, down to smallBatchBytes.
+	slowCommit      = 4 * time.Second
+	smallBatchBytes = 256 << 10
 	// commitInterval gathers a trickle of events into fewer transactions. The first event after a
 	// quiet spell is committed at once.
 	commitInterval = 200 * time.Millisecond
@@ -164,10 +168,16 @@ func (w *worker) commit(ctx context.Context, batch batch) error {
 	defer cancel()
 	began := time.Now()
 	batch.progress.Commit = bson.NewObjectID()
+	var applying time.Time
 	err := w.runner.registry.Advance(ctx, w.stored, batch.progress, func(ctx context.Context) error {
 		if len(batch.events) == 0 {
 			return nil
 		}
+		// The driver repeats a transaction that outlived MongoDB's limit, which would only do so again.
+		if !applying.IsZero() && time.Since(applying) > slowCommit {
+			return fmt.Errorf("MongoDB aborted the transaction after %s", time.Since(applying).Round(time.Second))
+		}
+		applying = time.Now()
 		return w.view.Apply(ctx, Copy{w.runner.registry.DB, w.stored}, batch.events)
 	})
 	if errors.Is(err, viewcopy.ErrMoved) {
@@ -180,15 +190,27 @@ func (w *worker) commit(ctx context.Context, batch batch) error {
 		return fmt.Errorf("commit %s: %w", batch, err)
 	}
 	w.stored.Progress = batch.progress
-	w.batchBytes = min(2*max(w.batchBytes, batch.bytes), maxBatchBytes)
+	took := time.Since(began)
+	w.batchBytes = resized(max(w.batchBytes, batch.bytes), took)
 	if batch.stray != nil {
 		w.logger.Warn().Err(batch.stray).Msg("passed over a record that is not an event")
 	}
 	metrics := w.runner.metrics
-	metrics.commitSeconds.WithLabelValues(w.view.Name).Observe(time.Since(began).Seconds())
+	metrics.commitSeconds.WithLabelValues(w.view.Name).Observe(took.Seconds())
 	metrics.applied.WithLabelValues(w.view.Name).Add(float64(len(batch.events)))
 	metrics.skipped.WithLabelValues(w.view.Name).Add(float64(batch.skipped))
 	return nil
+}
+
+// resized returns the next limit on a batch's bytes, given how long the last commit took.
+func resized(limit int, took time.Duration) int {
+	switch {
+	case took > slowCommit && limit > smallBatchBytes:
+		return limit / 2
+	case took < slowCommit/2 || limit < smallBatchBytes:
+		return min(2*limit, maxBatchBytes)
+	}
+	return min(limit, maxBatchBytes)
 }
 
 func (w *worker) promote(ctx context.Context) error {

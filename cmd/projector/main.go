@@ -1,0 +1,11 @@
+// Command projector builds the audit and analytics views in MongoDB from the events in Kafka.
+package main
+
+import (
+	"github.com/satchel/satchel/internal/projectord"
+	"github.com/satchel/satchel/internal/service"
+)
+
+func main() {
+	service.Main("projector", "Builds the audit and analytics views from the events.", "127.0.0.1:8082", projectord.Serve)
+}
