@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/satchel/satchel/internal/outbox"
 	"github.com/satchel/satchel/internal/stream"
@@ -20,6 +21,9 @@ const (
 	// boundsInterval is how often a listener looks for partitions added to its topic.
 	boundsInterval = 30 * time.Second
 )
+
+// unchecked skips a test that Satchel's own records cannot fail. Decoding is the client's main cost.
+var unchecked = jsontext.AllowDuplicateNames(true)
 
 // correlation names one send of one call. Results are matched by this header and not by their ids,
 // because two calls can share their ids and differ in payload, and then have different answers.
@@ -112,7 +116,7 @@ func (c *Client) deliver(record stream.Record) {
 	}
 	call.unwatch()
 	var result events.Result
-	switch err := json.Unmarshal(record.Value, &result); {
+	switch err := json.Unmarshal(record.Value, &result, unchecked); {
 	case err != nil:
 		call.done(events.Result{}, unknownOutcome(fmt.Errorf("the result cannot be read: %w", err)))
 	case result.Error != nil:

@@ -148,7 +148,7 @@ func (c *Client) readEvents(ctx context.Context, reader stream.Reader, next map[
 			}
 			// A stray record must not block a permanent topic. If it was an event, the next one shows the gap.
 			var event events.Event
-			if json.Unmarshal(record.Value, &event) != nil || event.Data.Partition != f.Partition {
+			if json.Unmarshal(record.Value, &event, unchecked) != nil || event.Data.Partition != f.Partition {
 				continue
 			}
 			if err := visit(event, record.Offset); err != nil {
