@@ -1,0 +1,205 @@
+package processor_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+var errInjected = errors.New("injected fault")
+
+func positions(all []events.Event) (found []int64) {
+	for _, event := range all {
+		found = append(found, event.Data.Position)
+	}
+	return found
+}
+
+func TestAnEventWaitsForTheOneBeforeIt(t *testing.T) {
+	r := newRig(t)
+	var mended atomic.Bool
+	config := r.config()
+	config.MaxBatch = 1
+	config.Log = appendHook{r.Kafka, func(batch stream.Batch) error {
+		if batch.Topic == r.Namespace.Events() && !mended.Load() && decodeAll[events.Event](t, batch.Records)[0].Data.Position == 1 {
+			return errInjected
+		}
+		return nil
+	}}
+	r.send(grants(alice, 2)...)
+	lane, _ := r.run(config)
+
+	r.awaitProblem(lane, errInjected.Error())
+	assert.Empty(t, r.events())
+	assert.Empty(t, r.records(r.Namespace.Results()), "no result goes before its event")
+	mended.Store(true)
+	assert.EqualValues(t, 2, r.gold("g1"))
+	assert.False(t, r.await("g0").Duplicate, "this is the first time that it is answered")
+	assert.Equal(t, []int64{1, 2}, positions(r.events()))
+}
+
+func TestAClaimPublishesItsSendWhenThatOwnerCannot(t *testing.T) {
+	r := newRig(t)
+	cutOff := r.config()
+	cutOff.Log = appendHook{r.Kafka, func(stream.Batch) error { return stream.ErrRefused }}
+	r.send(grant(alice, "fund", 9), command(alice, "send", fmt.Sprintf(`"type":"mail.send","payload":{"to":%q,"goods":{"currencies":{"gold":9}}}`, bob)))
+	sender, stop := r.run(cutOff, 0)
+	r.awaitProblem(sender, "refused")
+	stop()
+	require.Empty(t, r.events())
+
+	var order []int
+	watched := r.config()
+	watched.Log = appendHook{r.Kafka, func(batch stream.Batch) error {
+		if batch.Topic == r.Namespace.Events() {
+			order = append(order, batch.Partition)
+		}
+		return nil
+	}}
+	r.send(command(bob, "claim", `"type":"mail.claim","payload":{}`))
+	_, stop = r.run(watched, 1)
+	assert.EqualValues(t, 9, r.gold("claim"))
+	stop()
+	assert.Equal(t, []int{0, 1}, order)
+	assert.Equal(t, events.Applied, r.await("send").Status)
+}
+
+func TestACommitWithNoReplyHasOneEffect(t *testing.T) {
+	for name, lands := range map[string]bool{"it landed": true, "it did not land": false} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			var faulted atomic.Bool
+			config := r.config()
+			config.Store = commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+				if faulted.Swap(true) {
+					return tx.Commit(ctx, batch)
+				}
+				if lands {
+					assert.NoError(t, tx.Commit(ctx, batch))
+				}
+				return errInjected
+			}}
+			r.send(grant(alice, "first", 10))
+			r.run(config)
+			assert.EqualValues(t, 10, r.gold("first"))
+			r.send(grant(alice, "second", 1))
+			assert.EqualValues(t, 11, r.gold("second"))
+			assert.Equal(t, []int64{1, 2}, positions(r.events()))
+		})
+	}
+}
+
+func TestAFormerOwnerCannotCommit(t *testing.T) {
+	r := newRig(t)
+	frozen, thaw, outcome := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	var once sync.Once
+	zombie := r.config()
+	zombie.Store = commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+		err := errInjected
+		once.Do(func() {
+			close(frozen)
+			<-thaw
+			err = tx.Commit(ctx, batch)
+			outcome <- err
+		})
+		return err
+	}}
+	r.send(grant(alice, "contested", 10))
+	_, stopZombie := r.run(zombie)
+	<-frozen
+
+	r.run(r.config())
+	assert.EqualValues(t, 10, r.gold("contested"))
+	close(thaw)
+	var fenced *store.FencedError
+	require.ErrorAs(t, <-outcome, &fenced)
+	assert.Equal(t, []int{0}, fenced.Partitions)
+	stopZombie()
+
+	r.send(grant(alice, "after", 1))
+	assert.EqualValues(t, 11, r.gold("after"))
+	r.requireVerified()
+}
+
+func TestABatchTooLargeForTheDatabaseIsSplit(t *testing.T) {
+	r := newRig(t)
+	var refused atomic.Int64
+	config := r.config()
+	config.Store = commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+		if len(batch.Entries) > 6 {
+			refused.Add(1)
+			return store.ErrUnstorable
+		}
+		return tx.Commit(ctx, batch)
+	}}
+	r.send(grants(bob, 20)...)
+	r.send(append(grants(alice, 20), grant(alice, "last", 1))...)
+	r.run(config)
+	assert.EqualValues(t, 21, r.gold("last"))
+	testenv.Eventually(t, "every event", func() bool { return len(r.events()) == 41 })
+	assert.Positive(t, refused.Load())
+	r.requireVerified()
+}
+
+func TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped(t *testing.T) {
+	poison := playerOn(0, "poison")
+	causes := map[string]func(*rig) store.Store{
+		"validation": func(r *rig) store.Store {
+			_, err := r.store.Prepare(r.t.Context(), partitionCount, []byte("secret"))
+			require.NoError(r.t, err)
+			require.NoError(r.t, r.StateDB().RunCommand(r.t.Context(), bson.D{
+				{Key: "collMod", Value: "players"}, {Key: "validator", Value: bson.M{"_id": bson.M{"$ne": poison}}},
+			}).Err())
+			return r.store
+		},
+		"panic": func(r *rig) store.Store {
+			return commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+				for _, entry := range batch.Entries {
+					if entry.Request.PlayerID == poison {
+						panic("a bug")
+					}
+				}
+				return tx.Commit(ctx, batch)
+			}}
+		},
+	}
+	for cause, sabotage := range causes {
+		t.Run(cause, func(t *testing.T) {
+			r := newRig(t)
+			config := r.config()
+			config.Store = sabotage(r)
+			r.send(grant(alice, "before", 1), grant(poison, "bad", 1), grant(alice, "behind", 1))
+			r.send(grant(bob, "beside", 1))
+			lane, _ := r.run(config)
+
+			r.awaitProblem(lane, `request "bad"`, "offset 1", cause, "satchel partition skip --partition 0")
+			r.send(grant(bob, "later", 1))
+			assert.EqualValues(t, 2, r.gold("later"))
+			assert.EqualValues(t, 1, r.gold("before"))
+			assert.Empty(t, r.results("behind"))
+
+			_, complaint, exit := r.CLI(t, "", "partition", "skip", "--partition", "1")
+			assert.Equal(t, 1, exit)
+			assert.Contains(t, complaint, "not stopped")
+			_, complaint, exit = r.CLI(t, "", "partition", "skip", "--partition", "0")
+			require.Zero(t, exit, complaint)
+			assert.EqualValues(t, 2, r.gold("behind"))
+			letters := r.deadLetters()
+			require.Len(t, letters, 1)
+			assert.Equal(t, grant(poison, "bad", 1).Value, letters[0].Value)
+			r.requireVerified()
+		})
+	}
+}

@@ -1,0 +1,80 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/traffic"
+	"github.com/satchel/satchel/pkg/client"
+	"github.com/satchel/satchel/pkg/commands"
+)
+
+// fillBag gives a player a bag of full stacks.
+func (c *cluster) fillBag(player string, slots int) {
+	c.must(player, commands.PlayerUpdate{BagSlots: &slots})
+	var grants []commands.Command
+	for left := slots; left > 0; left -= 2000 {
+		grants = append(grants, client.Grant(player, client.Items("1002", 99*int64(min(left, 2000)))))
+	}
+	require.Equal(c.t, len(grants), tally(c.all(grants...))[""])
+}
+
+func TestStorage(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, testenv.New(t, partitions))
+	play := func(seed uint64) {
+		require.NoError(t, traffic.Run(t.Context(), c.client, traffic.Options{Seed: seed, Players: 60, Commands: 1500}))
+	}
+	first := c.Start(t, "processor")
+	play(1)
+
+	t.Run("every query of a processor uses an index", func(t *testing.T) {
+		testenv.CheckQueryPlans(t, c.StateDB(), func() {
+			// A second processor brings a takeover and cold loads, and the deadlines bring the sweeper.
+			c.awaitShares(first, c.Launch(t, "processor"))
+			c.fund([]string{"hasty"}, 10)
+			c.must("hasty", commands.MailSend{To: "absent", Goods: gold(1), ExpiresInSeconds: 1})
+			c.must("hasty", commands.TradeOffer{To: "absent", Give: gold(1), Want: gold(2), ExpiresInSeconds: 1})
+			c.must("hasty", commands.MarketList{Goods: c.sword("hasty"), Currency: "gold", Price: 5, ExpiresInSeconds: 1})
+			play(2)
+			c.awaitClaim("hasty")
+		})
+	})
+
+	t.Run("no document passes 256 KiB", func(t *testing.T) {
+		c := c.with(t)
+		c.fillBag("hoarder", 20_000)
+		for _, name := range []string{"players", "inventoryChunks", "playerCounters", "itemInstances", "mail", "trades", "marketOrders", "guilds", "guildVaults", "ledger"} {
+			cursor, err := c.StateDB().Collection(name).Aggregate(t.Context(),
+				bson.A{bson.M{"$group": bson.M{"_id": nil, "largest": bson.M{"$max": bson.M{"$bsonSize": "$$ROOT"}}}}})
+			require.NoError(t, err)
+			var sizes []struct{ Largest int }
+			require.NoError(t, cursor.All(t.Context(), &sizes))
+			require.Len(t, sizes, 1, name)
+			assert.Less(t, sizes[0].Largest, 256<<10, name)
+		}
+	})
+
+	t.Run("validators refuse what is written directly", func(t *testing.T) {
+		const validationFailure = 121
+		for collection, changes := range map[string][]bson.M{
+			"players":         {{"currencies": bson.A{bson.M{"k": "gold", "v": -1}}}, {"currencies": bson.A{bson.M{"k": "gold", "v": 0.5}}}},
+			"inventoryChunks": {{"slots": bson.A{bson.M{"quantity": -1}}}, {"slots": make(bson.A, 101)}},
+			"itemInstances":   {{"durability": -1}},
+			"mail":            {{"goods.items": bson.A{bson.M{"quantity": -1}}}},
+			"marketOrders":    {{"bid": -1}},
+			"guildVaults":     {{"goods.currencies": bson.A{bson.M{"k": "gold", "v": -1}}}},
+		} {
+			for _, change := range changes {
+				_, err := c.StateDB().Collection(collection).UpdateOne(t.Context(), bson.M{}, bson.M{"$set": change})
+				assert.Contains(t, mongo.ErrorCodes(err), validationFailure, "%s: %v", collection, change)
+			}
+		}
+	})
+	c.verify()
+}
