@@ -83,7 +83,11 @@ func checkOrder(from, to time.Time) error {
 
 // attributes lists the filters, the likeliest to be rare first, since the index seeks by the first.
 func (q AuditQuery) attributes() (wanted []string) {
-	for _, filter := range [][2]string{{actorAttribute, q.Actor}, {reasonAttribute, q.Reason}, {assetAttribute, q.Asset}, {typeAttribute, q.Type}} {
+	filters := [][2]string{{actorAttribute, q.Actor}, {reasonAttribute, q.Reason}, {assetAttribute, q.Asset}, {typeAttribute, q.Type}}
+	if strings.HasPrefix(q.Asset, "currency:") {
+		slices.Reverse(filters[2:])
+	}
+	for _, filter := range filters {
 		if filter[1] != "" {
 			wanted = append(wanted, filter[0]+filter[1])
 		}
@@ -131,8 +135,12 @@ func (r *Reader) newestEntries(ctx context.Context, player string, attributes []
 		return nil, err
 	}
 	filter := bson.M{
-		"player": player, "attributes": bson.M{"$all": attributes},
+		"player": player, "attributes": attributes[0],
 		"last": bson.M{"$gte": w.from, "$lt": w.ceiling}, "first": bson.M{"$lt": w.before},
+	}
+	if len(attributes) > 1 {
+		// With $all, the planner would seek by whichever attribute won for some earlier query.
+		filter["$expr"] = bson.M{"$setIsSubset": bson.A{bson.M{"$literal": attributes[1:]}, "$attributes"}}
 	}
 	runs, err := collection.Find(ctx, filter, options.Find().SetSort(bson.M{"last": -1}).
 		SetProjection(bson.M{"_id": 0, "last": 1, "entries": 1}).SetBatchSize(int32(count+1)))
