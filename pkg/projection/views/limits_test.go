@@ -196,7 +196,7 @@ func TestTransfersAreCutAtTheLimitNearestFirst(t *testing.T) {
 		2: {"1 guild:g player:a", "1 player:a guild:g"},
 		3: {"1 guild:g player:a", "1 player:a guild:g", "2 guild:g player:b"},
 	} {
-		graph, err := d.Transfers(t.Context(), viewstore.TransferQuery{Account: "player:a", Limit: limit})
+		graph, err := d.Transfers(withPatience(t), viewstore.TransferQuery{Account: "player:a", Limit: limit})
 		require.NoError(t, err)
 		var got []string
 		for _, transfer := range graph.Transfers {
@@ -205,4 +205,19 @@ func TestTransfersAreCutAtTheLimitNearestFirst(t *testing.T) {
 		require.Equal(t, want, got)
 		require.Equal(t, limit < 3, graph.Truncated)
 	}
+}
+
+func TestAWalkThatOutgrowsMongoDBsMemoryIsRefused(t *testing.T) {
+	t.Parallel()
+	d := newDirect(t, views.Transfers())
+	// A few padded edges stand in for the half a million that would fill the walk's 100 MB.
+	padding := make([]byte, 8<<20)
+	for i := range 14 {
+		edge := bson.M{"from": "player:hub", "to": fmt.Sprint("player:", i), "padding": padding}
+		_, err := d.copies[0].Collection(viewstore.TransfersCollection).InsertOne(t.Context(), edge)
+		require.NoError(t, err)
+	}
+	_, err := d.Transfers(withPatience(t), viewstore.TransferQuery{Account: "player:hub"})
+	require.ErrorIs(t, err, viewstore.ErrBadQuery)
+	require.ErrorContains(t, err, "fewer hops")
 }
