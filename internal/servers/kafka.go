@@ -96,7 +96,7 @@ func (k *Kafka) startNode(ctx context.Context, config KafkaConfig, controllers [
 		return err
 	}
 	quick := []string{"-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"}
-	classPath := []string{"-cp", filepath.Join(config.Jars, "*")}
+	classPath := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(config.Jars, "*")}
 	node := k.Brokers[index]
 	format := slices.Concat(quick, classPath, []string{"kafka.tools.StorageTool", "format", "-t", clusterID, "-c", file}, config.FormatArgs)
 	if output, err := exec.CommandContext(ctx, node.Path, format...).CombinedOutput(); err != nil {

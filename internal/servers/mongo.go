@@ -51,6 +51,9 @@ func StartMongo(ctx context.Context, config MongoConfig) (_ *Mongo, err error) {
 		return nil, errors.New("mongod is not on PATH: install MongoDB 8.0 (for one, `micromamba create -n mongo -c conda-forge mongodb=8.0`), " +
 			"or use `make dev` in a checkout, or Compose")
 	}
+	if err := shareFileLimit(); err != nil {
+		return nil, err
+	}
 	set := &Mongo{}
 	defer func() {
 		if err != nil {
