@@ -131,7 +131,7 @@ func encodeCursor(key string) string { return base64.RawURLEncoding.EncodeToStri
 // decodeCursor returns the key in a cursor, which must start with prefix, or "" for no cursor.
 func decodeCursor(cursor, prefix string) (string, error) {
 	key, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || cursor != "" && !(utf8.Valid(key) && strings.HasPrefix(string(key), prefix)) {
+	if err != nil || cursor != "" && (!utf8.Valid(key) || !strings.HasPrefix(string(key), prefix)) {
 		return "", errBadCursor
 	}
 	return string(key), nil

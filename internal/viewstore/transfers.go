@@ -10,7 +10,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
 // TransfersCollection holds [Transfer] documents.
@@ -116,7 +115,7 @@ func (r *Reader) Transfers(ctx context.Context, q TransferQuery) (TransferGraph,
 }
 
 // walk follows edges from their near end to their far end.
-func (q TransferQuery) walk(ctx context.Context, edges *mongo.Collection, near, far string) (reached []Transfer, err error) {
+func (q TransferQuery) walk(caller context.Context, edges *mongo.Collection, near, far string) (reached []Transfer, err error) {
 	wanted := bson.M{}
 	if q.Asset != "" {
 		wanted["asset"] = q.Asset
@@ -124,6 +123,9 @@ func (q TransferQuery) walk(ctx context.Context, edges *mongo.Collection, near, 
 	if !q.Since.IsZero() {
 		wanted["last"] = bson.M{"$gte": q.Since}
 	}
+	// At the deadline the driver hangs up, and MongoDB then ends the walk.
+	ctx, cancel := context.WithTimeout(caller, walkTimeout)
+	defer cancel()
 	cursor, err := edges.Aggregate(ctx, bson.A{
 		bson.M{"$match": bson.M{near: q.Account}},
 		bson.M{"$limit": 1},
@@ -136,12 +138,13 @@ func (q TransferQuery) walk(ctx context.Context, edges *mongo.Collection, near, 
 		bson.M{"$sort": bson.D{{Key: "hop", Value: 1}, {Key: "last", Value: -1}, {Key: "_id", Value: 1}}},
 		bson.M{"$limit": q.Limit + 1},
 		bson.M{"$set": bson.M{"hop": bson.M{"$add": bson.A{"$hop", 1}}}},
-	}, options.Aggregate().SetCustom(bson.M{"maxTimeMS": walkTimeout.Milliseconds()}))
+	})
 	if err == nil {
 		err = cursor.All(ctx, &reached)
 	}
-	const outOfTime, outOfMemory = 50, 40099
-	if refusal, ok := errors.AsType[mongo.CommandError](err); ok && (refusal.Code == outOfTime || refusal.Code == outOfMemory) {
+	const outOfMemory = 40099
+	refusal, _ := errors.AsType[mongo.CommandError](err)
+	if refusal.Code == outOfMemory || mongo.IsTimeout(err) && caller.Err() == nil {
 		return nil, badQuery("too many transfers lie within %d hops: ask for fewer hops, one asset or a later start", q.Hops)
 	}
 	return reached, err

@@ -142,4 +142,3 @@ func TestADroppedDatabaseIsBuiltAgain(t *testing.T) {
 	require.NoError(t, f.ViewsDB().Drop(t.Context()))
 	f.expect("a", 0, 3)
 }
-

@@ -227,7 +227,9 @@ func (r recount) activity(length time.Duration) (activity []viewstore.Activity, 
 			row(&rejections, func(r viewstore.Rejections) bool { r.Count = 0; return r == key }, key).Count++
 		}
 	}
-	slices.SortFunc(rejections, func(a, b viewstore.Rejections) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Code, b.Code)) })
+	slices.SortFunc(rejections, func(a, b viewstore.Rejections) int {
+		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Code, b.Code))
+	})
 	return activity, rejections
 }
 
