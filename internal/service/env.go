@@ -42,7 +42,7 @@ type Env struct {
 func (f Flags) Open(context.Context) (*Env, error) {
 	tlsConfig, tlsErr := f.tlsConfig()
 	mechanism, saslErr := f.mechanism()
-	uri, uriErr := Secret("--mongo-uri", f.MongoURI, f.MongoURIFile)
+	uri, uriErr := f.mongoURI()
 	level, levelErr := zerolog.ParseLevel(cmp.Or(f.LogLevel, "info"))
 	if err := cmp.Or(f.checkNamespace(), tlsErr, saslErr, uriErr, levelErr); err != nil {
 		return nil, err

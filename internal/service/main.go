@@ -31,7 +31,9 @@ func Main[F any](name, summary, address string, serve func(context.Context, *Env
 		env.Logger.Info().Str("http", listener.Addr().String()).Str("version", version()).Msg(name + " started")
 		tasks, ctx := errgroup.WithContext(ctx)
 		tasks.Go(func() error { return env.ServeMux(ctx, listener) })
-		tasks.Go(func() error { return serve(ctx, env, flags.Own) })
+		tasks.Go(func() error {
+			return env.afterLogin(ctx, func(ctx context.Context) error { return serve(ctx, env, flags.Own) })
+		})
 		return tasks.Wait()
 	})
 }
@@ -54,7 +56,7 @@ func Run(name string, flags Flags, work func(context.Context, *Env) error) {
 		env.Close()
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, plainly(err))
 		os.Exit(1)
 	}
 }

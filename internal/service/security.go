@@ -76,6 +76,15 @@ func (s KafkaSecurity) mechanism() (sasl.Mechanism, error) {
 	return mechanism, nil
 }
 
+func (f Flags) mongoURI() (string, error) {
+	uri, err := Secret("--mongo-uri", f.MongoURI, f.MongoURIFile)
+	if strings.Count(uri, "@") > 1 {
+		// The driver would take the rest of such a password for a host name, look it up and print it.
+		return "", errors.New("--mongo-uri has more than one @: write %40 for any in its user, password or options")
+	}
+	return uri, err
+}
+
 // Secret returns a flag's value, or the content of the file that its "-file" twin names.
 func Secret(flag, value, file string) (string, error) {
 	if file == "" {
