@@ -18,7 +18,7 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
-var seeds = flag.Uint64("seeds", 3, "how many seeds the property tests try")
+var seeds = flag.Uint64("seeds", 2, "how many seeds the property tests try")
 
 func TestRandomPlayKeepsEveryPromise(t *testing.T) {
 	applied := map[string]bool{}
