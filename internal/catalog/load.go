@@ -29,11 +29,11 @@ func Read(path string) (*Catalog, []byte, error) {
 	if path == "" {
 		return load("", builtIn)
 	}
-	file, err := os.Open(path) //nolint:gosec // the operator names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the catalog: %w", err)
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	saved, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the catalog: %w", err)

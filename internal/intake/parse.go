@@ -24,7 +24,7 @@ func Parse(record []byte) (*Request, error) {
 	if len(bytes.TrimSpace(record)) == 0 {
 		return nil, errors.New("the record is empty")
 	}
-	t := trees.Get().(*tree) //nolint:forcetypeassert // the pool holds nothing else
+	t := trees.Get().(*tree)
 	defer trees.Put(t)
 	if err := t.scan(record); err != nil {
 		return nil, err
