@@ -24,6 +24,8 @@ type commandLine struct {
 
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
 
+	Bench benchCommand `cmd:"" help:"Measure Satchel against one transaction a command, in namespaces of its own."`
+
 	History historyCommand `cmd:"" help:"Print what happened to a player, newest first."`
 	Views   viewsCommand   `cmd:"" help:"List or rebuild the views."`
 }
@@ -33,6 +35,6 @@ func main() {
 	chosen := service.Parse(&line, "satchel", "An event-sourced inventory and economy back end for online games.")
 	service.Run("satchel", line.Common, func(ctx context.Context, env *service.Env) error {
 		chosen.BindTo(ctx, (*context.Context)(nil))
-		return chosen.Run(env)
+		return chosen.Run(env, line.Common)
 	})
 }

@@ -37,7 +37,7 @@ func (t *transaction) lock(ctx context.Context, commands []*arrival, locks []sta
 	maps.DeleteFunc(hot, func(_ state.Key, until time.Time) bool { return now.After(until) })
 	t.locked = slices.Clone(locks)
 	if len(hot) > 0 {
-		for _, key := range t.world.Unmet(t.needs(commands)).Documents {
+		for _, key := range t.unmet(commands).Documents {
 			if _, isHot := hot[key]; isHot && !slices.Contains(t.locked, key) {
 				t.locked = append(t.locked, key)
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/satchel/satchel/internal/intake"
 	"github.com/satchel/satchel/internal/rules"
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/store"
@@ -32,7 +33,7 @@ func (t *transaction) load(ctx context.Context, batch []*arrival, locks []state.
 		return err
 	}
 	for {
-		needs := t.world.Unmet(t.needs(commands))
+		needs := t.unmet(commands)
 		if needs.Empty() {
 			return nil
 		}
@@ -42,15 +43,12 @@ func (t *transaction) load(ctx context.Context, batch []*arrival, locks []state.
 	}
 }
 
-func (t *transaction) needs(commands []*arrival) state.Needs {
-	var all state.Needs
-	for _, a := range commands {
-		needs := rules.Needs(t.world, a.request, t.edition.Catalog)
-		all.Documents = append(all.Documents, needs.Documents...)
-		all.Inboxes = append(all.Inboxes, needs.Inboxes...)
-		all.Listings = append(all.Listings, needs.Listings...)
+func (t *transaction) unmet(commands []*arrival) state.Needs {
+	requests := make([]*intake.Request, len(commands))
+	for i, a := range commands {
+		requests[i] = a.request
 	}
-	return all
+	return rules.Unmet(t.world, requests, t.edition.Catalog)
 }
 
 func (t *transaction) loadShared(ctx context.Context, needs state.Needs) error {

@@ -22,14 +22,19 @@ import (
 type Flags struct {
 	Catalog        string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
 	SessionTimeout time.Duration `default:"10s" help:"How long a silent processor keeps its partitions. Shorter resumes sooner after a crash, and tolerates shorter pauses."`
-	Lanes          int           `default:"2" help:"Transactions under way at once. More use more of MongoDB's cores, and make batches smaller."`
-	MaxBatch       int           `default:"2000" help:"Most commands in one transaction. More raises throughput under a backlog, and holds locks longer."`
-	CacheMiB       int           `name:"cache-mib" default:"128" help:"Memory for cached players. The process needs about three times this."`
+	Tuning         `embed:""`
+}
+
+// Tuning trades memory and latency for throughput.
+type Tuning struct {
+	Lanes    int `default:"2" help:"Transactions under way at once. More use more of MongoDB's cores, and make batches smaller."`
+	MaxBatch int `default:"2000" help:"Most commands in one transaction. More raises throughput under a backlog, and holds locks longer."`
+	CacheMiB int `name:"cache-mib" default:"128" help:"Memory for cached players. The process needs about three times this."`
 }
 
 // Defaults returns the flags that a processor has when it is given none.
 func Defaults() Flags {
-	return Flags{SessionTimeout: 10 * time.Second, Lanes: 2, MaxBatch: 2000, CacheMiB: 128}
+	return Flags{SessionTimeout: 10 * time.Second, Tuning: Tuning{Lanes: 2, MaxBatch: 2000, CacheMiB: 128}}
 }
 
 // Validate is called by the flag parser.

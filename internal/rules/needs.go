@@ -22,6 +22,18 @@ func Needs(w *state.World, r *intake.Request, c *catalog.Catalog) state.Needs {
 	return f.needs
 }
 
+// Unmet gathers what some requests need and the world lacks.
+func Unmet(w *state.World, requests []*intake.Request, c *catalog.Catalog) state.Needs {
+	var all state.Needs
+	for _, r := range requests {
+		needs := Needs(w, r, c)
+		all.Documents = append(all.Documents, needs.Documents...)
+		all.Inboxes = append(all.Inboxes, needs.Inboxes...)
+		all.Listings = append(all.Listings, needs.Listings...)
+	}
+	return w.Unmet(all)
+}
+
 type forecast struct {
 	world    *state.World
 	catalog  *catalog.Catalog
