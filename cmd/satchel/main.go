@@ -22,6 +22,8 @@ type commandLine struct {
 
 	Catalog catalogCommand `cmd:"" help:"Check a catalog, or print its drop rates."`
 
+	Replay    replayCommand    `cmd:"" help:"Rebuild the state and the ledger from the events."`
+	Verify    verifyCommand    `cmd:"" help:"Check that state, ledger and events agree, and that everything is conserved."`
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
 
 	Bench benchCommand `cmd:"" help:"Measure Satchel against one transaction a command, in namespaces of its own."`

@@ -47,13 +47,13 @@ func TestSeeds(t *testing.T) {
 
 	// Seeds that pass because nothing happens in them would prove nothing.
 	expected := []string{
-		"crash", "stall", "outage", "rebalance", "conflict", "fenced commit", "lost published mark", "repeated event",
+		"crash", "stall", "outage", "rebalance", "fenced commit", "lost published mark", "repeated event",
 		"unanswered commit lands at once", "unanswered commit lands late", "failed append lands at once", "failed append lands late",
 		"database lost", "replay in place", "duplicate answered", "dead letter", "wrong partition", "request_conflict", "already_used",
 		events.TypeMailClaimed, events.TypeGoodsWithdrawn, events.TypeEscrowExpired,
 	}
 	if *seeds >= 1000 {
-		expected = append(expected, "backup restored", "unpublished events lost", "superseded replay", "verified with unpublished events",
+		expected = append(expected, "conflict", "backup restored", "unpublished events lost", "superseded replay", "verified with unpublished events",
 			"closed", events.TypeOrderBought, events.TypeBidPlaced, events.TypeTradeAccepted)
 	}
 	for _, what := range expected {

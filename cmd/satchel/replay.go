@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/satchel/satchel/internal/replay"
+	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/store/mongostore"
+)
+
+type replayCommand struct {
+	Partition []int     `placeholder:"N" xor:"which" required:"" help:"Rebuild this partition while the others serve. May be repeated."`
+	All       bool      `xor:"which" required:"" help:"Rebuild every partition."`
+	Into      *string   `placeholder:"DATABASE" help:"Build a copy in this empty database, and leave the one that serves alone."`
+	Until     time.Time `placeholder:"TIME" help:"With --into, stop at this moment, as in 2030-01-02T15:04:05Z."`
+	recoveryFlags
+}
+
+func (c replayCommand) Run(ctx context.Context, env *service.Env) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	db := env.StateDB()
+	if c.Into != nil {
+		if *c.Into == "" {
+			return errors.New("--into needs a database's name")
+		}
+		db = env.Mongo.Database(*c.Into)
+		if foreign, err := mongostore.New(db).Foreign(ctx); err != nil {
+			return fmt.Errorf("opening %q: %w", db.Name(), err)
+		} else if foreign {
+			return errors.New("the database is not empty: name a new one")
+		}
+	}
+	meter, began := &progressMeter{}, time.Now()
+	summary, err := replay.Run(ctx, replay.Config{
+		Namespace: env.Namespace, Log: env.Kafka, Store: mongostore.New(db), Partitions: c.Partition, Copy: c.Into != nil, Until: c.Until,
+		Workers: c.Workers, Memory: c.MemoryMB << 20,
+		Progress: func(stage replay.Stage, done, total int64) { meter.show(string(stage), done, total) },
+	})
+	meter.clear()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("rebuilt %s in %v: partitions %d, events %d, players %d\n",
+		db.Name(), time.Since(began).Round(time.Millisecond), len(summary.Positions), summary.Events, summary.Players)
+	printForeign(summary.Foreign)
+	return nil
+}

@@ -1,0 +1,213 @@
+// Package rig gives the tests of replay and verify a working economy on real servers, with its
+// lanes in the test's own process.
+package rig
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/catalog"
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/processor"
+	"github.com/satchel/satchel/internal/replay"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/traffic"
+	"github.com/satchel/satchel/internal/verify"
+	"github.com/satchel/satchel/pkg/client"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+const answerTimeout = 2 * time.Minute
+
+// Rig is one namespace.
+type Rig struct {
+	*testenv.Env
+	Store      *mongostore.Store
+	Client     *client.Client
+	Partitions int
+}
+
+// New returns a namespace in which nothing is being served yet.
+func New(t testing.TB, partitions int) *Rig {
+	env := testenv.New(t, partitions)
+	c, err := client.New(client.Config{Brokers: env.KafkaConfig.Brokers, Namespace: string(env.Namespace)})
+	require.NoError(t, err)
+	t.Cleanup(c.Close)
+	return &Rig{Env: env, Store: mongostore.New(env.StateDB()), Client: c, Partitions: partitions}
+}
+
+// Lane is a running lane.
+type Lane struct {
+	*processor.Lane
+	// Stop returns once it has finished. The end of the test calls it too.
+	Stop func()
+}
+
+// Serve starts a lane on the partitions given, or on all.
+func (r *Rig) Serve(t testing.TB, partitions ...int) Lane {
+	return r.ServeOn(t, r.Kafka, partitions...)
+}
+
+// ServeOn is Serve through a log that the test has wrapped.
+func (r *Rig) ServeOn(t testing.TB, log stream.Log, partitions ...int) Lane {
+	if partitions == nil {
+		for number := range r.Partitions {
+			partitions = append(partitions, number)
+		}
+	}
+	parsed, text, err := catalog.Read("")
+	require.NoError(t, err)
+	edition := &processor.Edition{Catalog: parsed, Text: text}
+	lane := processor.NewLane(processor.Config{
+		Namespace: r.Namespace, Log: log, Store: mongostore.New(r.StateDB()), Clock: clock.System{},
+		Catalog: func() *processor.Edition { return edition }, Secret: []byte("not a secret"),
+		MaxBatch: 1000, CacheBytes: 256 << 20, Metrics: processor.NewMetrics(nil), Logger: zerolog.Nop(),
+	}, partitions)
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { lane.Run(ctx) })
+	stop := func() {
+		cancel()
+		running.Wait()
+	}
+	t.Cleanup(stop)
+	return Lane{lane, stop}
+}
+
+// Player returns an id, starting with name, whose home is the partition given.
+func (r *Rig) Player(name string, partition int) string {
+	for stream.PartitionOf(name, r.Partitions) != partition {
+		name += "+"
+	}
+	return name
+}
+
+// Send returns a command's result, a rejection too.
+func (r *Rig) Send(t testing.TB, command commands.Command) events.Result {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), answerTimeout)
+	defer cancel()
+	result, err := r.Client.Do(ctx, command)
+	require.NotEmpty(t, result.Status, "no answer: %v", err)
+	return result
+}
+
+// Apply sends a new command that must apply.
+func (r *Rig) Apply(t testing.TB, player string, payload commands.Payload) events.Result {
+	t.Helper()
+	result := r.Send(t, client.NewCommand(player, payload))
+	require.Nil(t, result.Error, payload.CommandType())
+	return result
+}
+
+// Play sends a mix of every kind of command, and returns the answers.
+func (r *Rig) Play(t testing.TB, seed uint64, count int) (answers []traffic.Answer) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), answerTimeout)
+	defer cancel()
+	require.NoError(t, traffic.Run(ctx, r.Client, traffic.Options{
+		Seed: seed, Players: 20, Commands: count, OnAnswer: func(answer traffic.Answer) { answers = append(answers, answer) },
+	}))
+	require.NoError(t, ctx.Err())
+	return answers
+}
+
+// Replay fills in the namespace, the log and, if there is none, the store.
+func (r *Rig) Replay(ctx context.Context, config replay.Config) (*replay.Summary, error) {
+	config.Namespace, config.Log = r.Namespace, r.Kafka
+	if config.Store == nil {
+		config.Store = r.Store
+	}
+	return replay.Run(ctx, config)
+}
+
+// MustReplay replays the partitions given, or all, in place.
+func (r *Rig) MustReplay(t testing.TB, partitions ...int) {
+	t.Helper()
+	_, err := r.Replay(t.Context(), replay.Config{Partitions: partitions})
+	require.NoError(t, err)
+}
+
+// Verify returns the report of a run that finished.
+func (r *Rig) Verify(t testing.TB) *verify.Report {
+	t.Helper()
+	report, err := verify.Run(t.Context(), verify.Config{Namespace: r.Namespace, Log: r.Kafka, Store: r.Store})
+	require.NoError(t, err)
+	return report
+}
+
+// Dump maps collections to their documents, by _id.
+type Dump map[string][]bson.Raw
+
+// Backup reads a whole database, which must be at rest.
+func Backup(t testing.TB, db *mongo.Database) Dump {
+	names, err := db.ListCollectionNames(t.Context(), bson.D{})
+	require.NoError(t, err)
+	dump := Dump{}
+	for _, name := range names {
+		cursor, err := db.Collection(name).Find(t.Context(), bson.D{}, options.Find().SetSort(bson.D{{Key: "_id", Value: 1}}))
+		require.NoError(t, err)
+		var documents []bson.Raw
+		require.NoError(t, cursor.All(t.Context(), &documents))
+		if len(documents) > 0 {
+			dump[name] = documents
+		}
+	}
+	return dump
+}
+
+// Restore makes a database hold just what the dump does. Emptying collections is much quicker than making them again.
+func (d Dump) Restore(t testing.TB, db *mongo.Database) {
+	for name := range Backup(t, db) {
+		_, err := db.Collection(name).DeleteMany(t.Context(), bson.D{})
+		require.NoError(t, err)
+	}
+	for name, documents := range d {
+		_, err := db.Collection(name).InsertMany(t.Context(), documents)
+		require.NoError(t, err)
+	}
+}
+
+// State returns, as text that keeps every type, the documents that a replay must reproduce exactly.
+func (d Dump) State() map[string][]string {
+	state := map[string][]string{}
+	for name, documents := range d {
+		if name == "partitions" || name == "published" || name == "settings" || name == "catalogs" {
+			continue
+		}
+		for _, document := range documents {
+			state[name] = append(state[name], document.String())
+		}
+	}
+	return state
+}
+
+// State is Dump.State of the database that serves.
+func (r *Rig) State(t testing.TB) map[string][]string { return Backup(t, r.StateDB()).State() }
+
+// Edit changes the first document that matches, as an operator's shell would. Both are extended JSON.
+func (r *Rig) Edit(t testing.TB, collection, filter, update string) {
+	t.Helper()
+	result, err := r.StateDB().Collection(collection).UpdateOne(t.Context(), Document(t, filter), Document(t, update),
+		options.UpdateOne().SetBypassDocumentValidation(true))
+	require.NoError(t, err)
+	require.EqualValues(t, 1, result.ModifiedCount, "editing %s in %s", filter, collection)
+}
+
+// Document parses extended JSON.
+func Document(t testing.TB, text string) (document bson.Raw) {
+	t.Helper()
+	require.NoError(t, bson.UnmarshalExtJSON([]byte(text), false, &document))
+	return document
+}

@@ -1,0 +1,11 @@
+package mongostore_test
+
+import (
+	"testing"
+
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store/storetest"
+	"github.com/satchel/satchel/internal/testenv"
+)
+
+func TestConformance(t *testing.T) { storetest.Run(t, mongostore.New(testenv.Mongo(t))) }
