@@ -7,3 +7,6 @@ sim: ## Run the deterministic simulation on SEEDS seeds, starting at FROM
 	go test ./internal/sim -count=1 -timeout=0 -run 'TestSeeds|TestTheSameSeed' -args -seeds $(SEEDS) -from $(FROM)
 
 ci-extra:: sim
+
+record-format: mongod test-programs ## Record testdata/format1 again; only before its format is released
+	$(WITH_SERVERS) go test -count=1 -tags record -run TestRecordFormat ./internal/replay

@@ -45,7 +45,7 @@ func TestVerifyNamesAnEditAndReplayRepairsIt(t *testing.T) {
 	occupied, empty := testenv.Mongo(t), testenv.Mongo(t)
 	require.NoError(t, occupied.CreateCollection(t.Context(), "invoices"))
 	for message, args := range map[string][]string{
-		"--partition=N or --all": {},
+		"missing flags":          {},
 		"can't be used together": {"--all", "--partition", "0"},
 		"needs a database":       {"--all", "--into="},
 		"not empty":              {"--all", "--into", occupied.Name()},
