@@ -3,7 +3,7 @@ SHELL := bash
 
 TOOLS := $(CURDIR)/.tools
 KAFKA_JARS := $(TOOLS)/kafka
-export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin:$(TOOLS)/promtool/bin
+export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin
 
 BIN ?= bin
 DIST ?= dist
@@ -40,8 +40,7 @@ dev: build mongod ## Run everything on loopback until Ctrl-C; ARGS=--traffic add
 	$(BIN)/satchel dev $(ARGS)
 
 demo: build mongod ## Play a short story on throwaway servers, and check the answers
-	@go build -o $(BIN)/ ./internal/dev/demo
-	@$(BIN)/demo $(BIN)/satchel
+	@scripts/demo $(BIN)/satchel
 
 test: test-tools test-programs ## Test PKG on the embedded broker and a real mongod
 	$(WITH_SERVERS) $(GO_TEST) $(PKG)

@@ -13,6 +13,7 @@ type commandLine struct {
 	Common  service.Flags    `embed:""`
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
+	Dev  devCommand  `cmd:"" help:"Run a broker, MongoDB and every service on this machine."`
 	Send sendCommand `cmd:"" help:"Send commands as JSON lines, and print their results."`
 
 	DeadLetters deadLettersCommand `cmd:"" help:"Read the records that could not be answered."`

@@ -6,12 +6,6 @@ import (
 	"regexp"
 )
 
-// The ports on which `satchel dev` serves, and where every program looks unless told otherwise.
-const (
-	DefaultKafkaPort = 9092
-	DefaultMongoPort = 27017
-)
-
 // Flags are those of every program.
 type Flags struct {
 	Brokers      []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" help:"Kafka brokers, separated by commas."`

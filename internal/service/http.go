@@ -28,6 +28,13 @@ func (e *Env) Ready(name string, check func(context.Context) error) {
 	e.checks = append(e.checks, readyCheck{name, check})
 }
 
+// CountChecks is the number of calls to Ready so far.
+func (e *Env) CountChecks() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.checks)
+}
+
 // CheckReady says why the program is not ready. One that has added no check yet is still starting.
 func (e *Env) CheckReady(ctx context.Context) error {
 	e.mu.Lock()

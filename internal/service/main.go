@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -40,9 +41,28 @@ func Main[F any](name, summary, address string, serve func(context.Context, *Env
 
 // Parse reads the command line and the SATCHEL_ variables into grammar, or exits.
 func Parse[G any](grammar *G, name, summary string, options ...kong.Option) *kong.Context {
-	return kong.Parse(grammar, append(options, kong.Name(name), kong.Description(summary), kong.DefaultEnvars("SATCHEL"),
+	parser := kong.Must(grammar, append(options, kong.Name(name), kong.Description(summary), kong.DefaultEnvars("SATCHEL"),
 		kong.Vars{"version": version()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Exit(func(status int) { os.Exit(min(status, 1)) }))...)
+	chosen, err := parser.Parse(attachSecrets(os.Args[1:]))
+	parser.FatalIfErrorf(err)
+	return chosen
+}
+
+var secretFlags = []string{"--kafka-password", "--read-token", "--write-token"}
+
+// attachSecrets joins each secret to its flag. The parser would take one that starts with a hyphen
+// for another flag, and quote it in the error.
+func attachSecrets(args []string) (joined []string) {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if slices.Contains(secretFlags, arg) && i+1 < len(args) {
+			i++
+			arg += "=" + args[i]
+		}
+		joined = append(joined, arg)
+	}
+	return joined
 }
 
 // Run calls work with a context that SIGINT or SIGTERM ends, and exits with 1 if it fails.
@@ -56,7 +76,7 @@ func Run(name string, flags Flags, work func(context.Context, *Env) error) {
 		env.Close()
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", name, plainly(err))
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, plainly(shorten(err)))
 		os.Exit(1)
 	}
 }

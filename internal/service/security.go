@@ -95,7 +95,8 @@ func Secret(flag, value, file string) (string, error) {
 	}
 	text, err := os.ReadFile(file)
 	if err != nil {
-		return "", fmt.Errorf("%s-file: %w", flag, err)
+		// The name is left out: it may be the secret itself, given to the wrong flag.
+		return "", fmt.Errorf("%s-file cannot be read: %w", flag, errors.Unwrap(err))
 	}
 	if value = strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"); value == "" {
 		return "", fmt.Errorf("%s-file: %s is empty", flag, file)

@@ -1,0 +1,71 @@
+package dev
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/processord"
+	"github.com/satchel/satchel/internal/projectord"
+	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/traffic"
+)
+
+// trafficRate, in commands a second, keeps the console lively and a laptop cool.
+const trafficRate = 50
+
+// serve runs the services on one Env, and calls announce when all are ready.
+func serve(ctx context.Context, env *service.Env, flags Flags, listener net.Listener, announce func(string)) error {
+	processorFlags := processord.Defaults()
+	processorFlags.Catalog = flags.Catalog
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	services := []func() error{
+		func() error { return processord.Serve(ctx, env, processorFlags) },
+		func() error { return projectord.Serve(ctx, env, projectord.Defaults()) },
+	}
+	for _, run := range services {
+		tasks.Go(run)
+	}
+	tasks.Go(func() error {
+		// Each service adds its check once its routes are in place. Until then /readyz could pass too soon.
+		if !await(ctx, func() bool { return env.CountChecks() >= len(services) }) {
+			return nil
+		}
+		tasks.Go(func() error { return env.ServeMux(ctx, listener) })
+		if !await(ctx, func() bool { return env.CheckReady(ctx) == nil }) {
+			return nil
+		}
+		announce(fmt.Sprintf("http=http://%s", listener.Addr()))
+		if flags.Traffic {
+			return play(ctx, env)
+		}
+		return nil
+	})
+	return tasks.Wait()
+}
+
+// await reports whether cond came true before ctx ended.
+func await(ctx context.Context, cond func() bool) bool {
+	for !cond() {
+		if (clock.System{}).Sleep(ctx, 25*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func play(ctx context.Context, env *service.Env) error {
+	sender, err := env.NewClient()
+	if err != nil {
+		return err
+	}
+	defer sender.Close()
+	// A fixed seed would repeat the last run's request ids.
+	return traffic.Run(ctx, sender, traffic.Options{Seed: rand.Uint64(), Rate: trafficRate})
+}

@@ -1,0 +1,29 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
+)
+
+// shorten replaces the MongoDB driver's account of its whole topology with what a user can act on.
+func shorten(err error) error {
+	failure, ok := errors.AsType[topology.ServerSelectionError](err)
+	if !ok {
+		return err
+	}
+	var addresses []string
+	cause := errors.New("no server there is the replica set's primary")
+	for _, server := range failure.Desc.Servers {
+		addresses = append(addresses, server.Addr.String())
+		if server.LastError != nil {
+			cause = server.LastError
+		}
+	}
+	if len(addresses) == 0 {
+		return errors.New("no server in --mongo-uri belongs to the replica set that it names")
+	}
+	return fmt.Errorf("cannot reach MongoDB at %s (is it running, and is --mongo-uri right?): %w", strings.Join(addresses, ", "), cause)
+}
