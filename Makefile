@@ -3,7 +3,7 @@ SHELL := bash
 
 TOOLS := $(CURDIR)/.tools
 KAFKA_JARS := $(TOOLS)/kafka
-export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin
+export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin:$(TOOLS)/promtool/usr/bin
 
 BIN ?= bin
 DIST ?= dist

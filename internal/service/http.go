@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
@@ -63,6 +64,12 @@ func (e *Env) routeHealth() {
 		}
 		_, _ = fmt.Fprintln(w, "ready")
 	})
+	e.Metrics.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "satchel_ready", Help: "1 if /readyz passes."}, func() float64 {
+		if e.CheckReady(context.Background()) != nil {
+			return 0
+		}
+		return 1
+	}))
 	e.Mux.Handle("GET /metrics", promhttp.HandlerFor(e.Metrics, promhttp.HandlerOpts{}))
 }
 

@@ -1,0 +1,76 @@
+groups:
+  - name: satchel
+    rules:
+      - alert: SatchelServiceDown
+        expr: >-
+          absent(up{job="satchel-processor"} == 1)
+          or absent(up{job="satchel-projector"} == 1)
+          or absent(up{job="satchel-gateway"} == 1)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A service has no instance that answers.
+      - alert: SatchelNotReady
+        expr: satchel_ready == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot serve. Its /readyz gives the cause."
+      - alert: SatchelProcessorLag
+        expr: max by (partition) (satchel_processor_lag_commands) > 5000
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Partition {{ $labels.partition }} is {{ $value }} commands behind.
+      - alert: SatchelEventsUnpublished
+        expr: max by (partition) (satchel_unpublished_events) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Partition {{ $labels.partition }} has committed events that Kafka does not take.
+      - alert: SatchelValidatorFailures
+        expr: increase(satchel_validator_failures_total[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: MongoDB refused a write that the rules allowed. A partition may have stopped.
+      - alert: SatchelLaneFailures
+        expr: increase(satchel_lane_failures_total[5m]) > 5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing and taking its partitions over again."
+      - alert: SatchelDeadLetters
+        expr: increase(satchel_dead_letters_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Records could not be answered. Run `satchel dead-letters list`.
+      - alert: SatchelForwards
+        expr: sum(rate(satchel_forwards_total[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A sender does not partition by murmur2 of the playerId.
+      - alert: SatchelSlowTransactions
+        expr: histogram_quantile(0.99, sum by (le) (rate(satchel_transaction_duration_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The slowest 1% of transactions take over a second.
+      - alert: SatchelViewStalled
+        expr: max by (view) (satchel_view_stalled) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A gap or an error holds up the {{ $labels.view }} view.
+      - alert: SatchelViewLag
+        expr: max by (view) (satchel_view_lag_events) > 50000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.view }} view is {{ $value }} events behind.
+      - alert: SatchelGatewayErrors
+        expr: sum(rate(satchel_gateway_requests_total{code=~"5.."}[5m])) / sum(rate(satchel_gateway_requests_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 5% of gateway requests fail.

@@ -1,0 +1,30 @@
+# For `promtool test rules`: alerts whose expressions are easy to get wrong fire when they should, and not before.
+rule_files: [alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="satchel-processor", instance="a"}', values: 1 1 0x8}
+      - {series: 'up{job="satchel-processor", instance="b"}', values: 1x5 0x4}
+      - {series: 'up{job="satchel-projector"}', values: 1x10}
+      - {series: 'up{job="satchel-gateway"}', values: 1x10}
+      - {series: 'satchel_unpublished_events{partition="1"}', values: 3 0 3 0 3 0 3 0 3 0 3}
+      - {series: 'satchel_unpublished_events{partition="2"}', values: 3x10}
+      - {series: satchel_dead_letters_total, values: 0x5 1x4}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SatchelServiceDown, exp_alerts: []}
+      - eval_time: 9m
+        alertname: SatchelServiceDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: A service has no instance that answers.}
+      - eval_time: 10m
+        alertname: SatchelEventsUnpublished
+        exp_alerts:
+          - exp_labels: {severity: critical, partition: "2"}
+            exp_annotations: {summary: Partition 2 has committed events that Kafka does not take.}
+      - {eval_time: 5m, alertname: SatchelDeadLetters, exp_alerts: []}
+      - eval_time: 7m
+        alertname: SatchelDeadLetters
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Records could not be answered. Run `satchel dead-letters list`."}
