@@ -9,7 +9,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
-	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/store"
 )
 
@@ -23,10 +22,15 @@ func (t *tx) Commit(ctx context.Context, batch store.Batch) error {
 }
 
 func (t *tx) commit(ctx context.Context, batch store.Batch) error {
-	writes, err := t.store.writesOf(batch)
+	edits, err := editsOf(batch.Changes)
 	if err != nil {
 		return fmt.Errorf("%w: %w", store.ErrUnstorable, err)
 	}
+	checked, err := t.checkVersions(ctx, edits)
+	if err != nil {
+		return err
+	}
+	writes := t.store.writesOf(batch, edits, checked)
 	written, err := t.writeAll(ctx, writes)
 	if err != nil {
 		return err
@@ -59,41 +63,29 @@ func (s *Store) explainConflict(ctx context.Context, advances []store.Advance, c
 	return conflict
 }
 
-// writesOf puts first what may be contended, so that a conflict wastes little.
-func (s *Store) writesOf(batch store.Batch) ([]mongo.ClientBulkWrite, error) {
-	changes := batch.Changes
-	writes := make([]mongo.ClientBulkWrite, 0, len(batch.Advances)+len(changes.Shared)+len(changes.Profiles)+len(changes.Chunks)+len(batch.Entries))
+// writesOf puts first what may be contended, so that a conflict wastes little. A new document is
+// inserted, which fails if it exists.
+func (s *Store) writesOf(batch store.Batch, edits []edit, checked map[string]bool) []mongo.ClientBulkWrite {
+	writes := make([]mongo.ClientBulkWrite, 0, len(batch.Advances)+len(edits)+len(batch.Entries))
 	for _, a := range batch.Advances {
 		writes = append(writes, s.write(partitions, &mongo.ClientUpdateOneModel{
 			Filter: bson.D{{Key: "_id", Value: a.Partition}, {Key: "token", Value: a.Token}, {Key: "offset", Value: a.From}},
 			Update: equals("$set", progressFields(a.To)),
 		}))
 	}
-	err := errors.Join(
-		addChanges(s, &writes, changes.Shared, sharedImage),
-		addChanges(s, &writes, changes.Profiles, profileImage),
-		addChanges(s, &writes, changes.Chunks, chunkImage),
-		addChanges(s, &writes, changes.Counters, counterImage))
+	for _, e := range edits {
+		if e.was == 0 {
+			writes = append(writes, s.write(e.collection, &mongo.ClientInsertOneModel{Document: e.body}))
+			continue
+		}
+		filter := bsoncore.NewDocumentBuilder().AppendString("_id", e.id)
+		if !checked[e.collection] {
+			filter.AppendInt64(e.versionField, e.was)
+		}
+		writes = append(writes, s.write(e.collection, &mongo.ClientReplaceOneModel{Filter: bson.Raw(filter.Build()), Replacement: e.body}))
+	}
 	for _, entry := range batch.Entries {
 		writes = append(writes, s.write(ledger, &mongo.ClientInsertOneModel{Document: encodeEntry(entry)}))
 	}
-	return writes, err
-}
-
-// addChanges inserts a new document, which fails if it exists, and replaces any other on
-// condition that it is still at the version read.
-func addChanges[T any](s *Store, writes *[]mongo.ClientBulkWrite, changes []state.Change[T], imageOf func(T) (image, error)) error {
-	for _, change := range changes {
-		next, err := imageOf(change.Image)
-		if err != nil {
-			return err
-		}
-		var model mongo.ClientWriteModel = &mongo.ClientInsertOneModel{Document: next.body}
-		if change.Was != 0 {
-			filter := bsoncore.NewDocumentBuilder().AppendString("_id", next.id).AppendInt64(next.versionField, change.Was).Build()
-			model = &mongo.ClientReplaceOneModel{Filter: bson.Raw(filter), Replacement: next.body}
-		}
-		*writes = append(*writes, s.write(next.collection, model))
-	}
-	return nil
+	return writes
 }

@@ -1,6 +1,8 @@
 package storetest
 
 import (
+	"fmt"
+
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/store"
 )
@@ -78,6 +80,27 @@ var commitDuties = []duty{
 		same[state.Document](f, f.vault(1, 5), f.shared(f.vault(1, 5).Key()))
 		f.Empty(f.ledger())
 		f.EqualValues(2, f.partition(f.home).Offset)
+	}},
+	{"so is each write of a large batch, even against a change made after its snapshot", func(f *fixture) {
+		crowd := func(version, was int64) (changes state.Changes) {
+			for i := range 50 {
+				changes.Profiles = append(changes.Profiles, ownedChanges(f.player(fmt.Sprint("p", i), version, version), was).Profiles...)
+			}
+			return changes
+		}
+		f.NoError(f.commit(f.batch(f.home, crowd(1, 0))))
+		f.NoError(f.commit(f.batch(f.home, crowd(2, 1))))
+		oneStale, oneAbsent := crowd(3, 2), crowd(3, 2)
+		oneStale.Profiles[20].Was, oneAbsent.Profiles[20].Image.PlayerID = 1, f.id("nobody")
+		f.ErrorIs(f.commit(f.batch(f.home, oneStale)), store.ErrConflict)
+		f.ErrorIs(f.commit(f.batch(f.home, oneAbsent)), store.ErrConflict)
+
+		slow := f.begin()
+		f.Nil(f.sharedIn(slow, f.vault(1, 0).Key()))
+		f.NoError(f.commit(f.batch(f.other, state.Changes{Profiles: crowd(7, 2).Profiles[20:21]})))
+		f.ErrorIs(slow.Commit(f.Context(), f.batch(f.home, crowd(3, 2))), store.ErrConflict)
+		f.EqualValues(7, f.players("p20")[0].Profile.Version)
+		f.EqualValues(2, f.players("p19")[0].Profile.Version)
 	}},
 	{"the ledger takes a request once and a position once", func(f *fixture) {
 		f.NoError(f.commit(f.batch(f.home, state.Changes{}, f.entry(1, "r1"))))
