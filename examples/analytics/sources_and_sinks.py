@@ -93,6 +93,7 @@ def main(path: str = "events.duckdb") -> None:
             "enable.auto.commit": False,
             "enable.partition.eof": True,
             "auto.offset.reset": "earliest",
+            "log_level": 4,  # warnings
         }
     )
     with closing(consumer), duckdb.connect(path) as database:

@@ -12,6 +12,7 @@ from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 BROKERS = os.environ.get("SATCHEL_BROKERS", "127.0.0.1:9092")
 NAMESPACE = os.environ.get("SATCHEL_NAMESPACE", "satchel")
 TIMEOUT_SECONDS = 30
+LOG_WARNINGS = 4
 
 
 class Command(TypedDict):
@@ -48,6 +49,7 @@ def new_producer() -> Producer:
             "partitioner": "murmur2_random",
             "enable.idempotence": True,
             "linger.ms": 0,
+            "log_level": LOG_WARNINGS,
         }
     )
 
@@ -58,7 +60,12 @@ class Satchel:
     def __init__(self) -> None:
         self.producer = new_producer()
         self.consumer = Consumer(
-            {"bootstrap.servers": BROKERS, "group.id": "unused", "enable.auto.commit": False}
+            {
+                "bootstrap.servers": BROKERS,
+                "group.id": "unused",
+                "enable.auto.commit": False,
+                "log_level": LOG_WARNINGS,
+            }
         )
         # Fix the starting offsets before anything is sent, or a quick result could be missed.
         topic = f"{NAMESPACE}.results"
