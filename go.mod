@@ -3,7 +3,7 @@ module github.com/satchel/satchel
 go 1.26.0
 
 // One of the Node example's tools ships Go code.
-ignore ./examples/node/node_modules
+ignore node_modules
 
 require (
 	github.com/alecthomas/kong v1.17.0

@@ -29,6 +29,7 @@ type commandLine struct {
 
 	Bench benchCommand `cmd:"" help:"Measure Satchel against one transaction a command, in namespaces of its own."`
 
+	Show    showCommand    `cmd:"" help:"Print all that a player holds."`
 	History historyCommand `cmd:"" help:"Print what happened to a player, newest first."`
 	Views   viewsCommand   `cmd:"" help:"List or rebuild the views."`
 }

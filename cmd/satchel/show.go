@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/satchel/satchel/internal/catalog"
+	"github.com/satchel/satchel/internal/gateway"
+	"github.com/satchel/satchel/internal/intake"
+	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+type showCommand struct {
+	Player string `arg:"" help:"The player's id."`
+	JSON   bool   `help:"Print a JSON object."`
+}
+
+// inventory is all that a player holds, as of one moment.
+type inventory struct {
+	gateway.Profile
+	Slots     []events.Slot     `json:"slots"`
+	Instances []events.Instance `json:"instances"`
+}
+
+func (c showCommand) Run(ctx context.Context, env *service.Env) error {
+	if err := intake.CheckID(c.Player); err != nil {
+		return fmt.Errorf("the player's id %w", err)
+	}
+	store := mongostore.New(env.StateDB())
+	definitions, err := gateway.LatestCatalog(ctx, store)
+	if err != nil {
+		return err
+	}
+	if definitions.Hash == "" {
+		fmt.Fprintf(os.Stderr, "warning: no processor has run in namespace %q of this database\n", env.Namespace)
+	}
+	held, err := store.Inventory(ctx, c.Player)
+	if err != nil {
+		return err
+	}
+	shown := inventory{gateway.PresentProfile(held.Profile, definitions.Bag.Slots), held.Slots, held.Instances}
+	if c.JSON {
+		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), shown, json.Deterministic(true))
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	shown.print(table, definitions)
+	return table.Flush()
+}
+
+// print needs no escaping: neither an id nor a catalog's name can hold a control character.
+func (v inventory) print(table io.Writer, definitions *catalog.Catalog) {
+	fmt.Fprintf(table, "Player %s: version %d, level %d, %d of %d bag slots filled\n", v.PlayerID, v.Version, v.Level, len(v.Slots), v.BagSlots)
+	if v.AccountID != "" {
+		fmt.Fprintf(table, "Account %s\n", v.AccountID)
+	}
+	if len(v.Currencies) > 0 {
+		fmt.Fprintln(table, "\nCURRENCY\tBALANCE")
+	}
+	for _, id := range slices.Sorted(maps.Keys(v.Currencies)) {
+		fmt.Fprintf(table, "%s\t%d\n", id, v.Currencies[id])
+	}
+
+	instances := map[string]events.Instance{}
+	for _, instance := range v.Instances {
+		instances[instance.InstanceID] = instance
+	}
+	row := func(place, templateID string, quantity int64, instanceID string) {
+		var name catalog.Name
+		if item := definitions.Items[templateID]; item != nil {
+			name = item.Name
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", place, templateID, gateway.NameIn(name, nil, "-"), quantity, describeInstance(instances[instanceID]))
+	}
+	if len(v.Equipment)+len(v.Slots) > 0 {
+		fmt.Fprintln(table, "\nSLOT\tTEMPLATE\tNAME\tQUANTITY\tINSTANCE")
+	}
+	for _, slot := range slices.Sorted(maps.Keys(v.Equipment)) {
+		row(slot, instances[v.Equipment[slot]].TemplateID, 1, v.Equipment[slot])
+	}
+	for _, slot := range v.Slots {
+		row(fmt.Sprint(slot.Slot), slot.TemplateID, slot.Quantity, slot.InstanceID)
+	}
+}
+
+func describeInstance(instance events.Instance) string {
+	if instance.InstanceID == "" {
+		return "-"
+	}
+	traits := []string{fmt.Sprintf("+%d", instance.UpgradeLevel), fmt.Sprintf("durability %d", instance.Durability)}
+	for _, affix := range instance.Affixes {
+		traits = append(traits, fmt.Sprintf("%s %g", affix.Stat, affix.Value))
+	}
+	if instance.Locked {
+		traits = append(traits, "locked")
+	}
+	if instance.Bound {
+		traits = append(traits, "bound")
+	}
+	return instance.InstanceID + " (" + strings.Join(traits, ", ") + ")"
+}

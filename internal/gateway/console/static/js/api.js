@@ -1,0 +1,73 @@
+// Calls the gateway that served this page.
+import { query, refresh } from "./route.js";
+import { signOut, token } from "./session.js";
+
+/** @import { Params } from "./route.js" */
+
+/** A call that failed. Its status is 0 if the gateway did not answer. */
+export class ApiError extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Why the last token was turned away, for the sign-in page to show. */
+export let refusal = "";
+
+/**
+ * @param {string} route a path below /v1, in which each {name} is filled from params
+ * @param {Params} params
+ */
+async function call(route, params) {
+  const rest = { ...params };
+  const path = route.replace(/\{(\w+)\}/g, (_, /** @type {string} */ name) => {
+    const id = String(params[name] ?? "");
+    // A URL cannot hold these as a segment, so they travel in the query.
+    if ([".", "..", "/", ""].includes(id)) return "-";
+    rest[name] = undefined;
+    return encodeURIComponent(id);
+  });
+  const response = await fetch(`../v1/${path}${query(rest)}`, { headers: { Authorization: `Bearer ${token()}` } }).catch(() => {
+    throw new ApiError(0, "The gateway did not answer. Check that it is running.");
+  });
+  if (response.ok) return response;
+
+  // A proxy in between may answer with something other than a problem document.
+  /** @type {Api.Problem} */
+  const problem = await response.json().catch(() => ({ detail: `The gateway answered ${response.status}.` }));
+  if (response.status === 401 || response.status === 403) {
+    refusal = problem.detail;
+    signOut();
+    refresh();
+  }
+  const causes = problem.errors?.map((cause) => `${cause.location}: ${cause.message}`).join("; ");
+  throw new ApiError(response.status, causes || problem.detail);
+}
+
+/**
+ * @template {keyof Api.Routes} Route
+ * @param {Route} route
+ * @param {Params} params
+ * @returns {Promise<Api.Routes[Route]>}
+ */
+export async function get(route, params = {}) {
+  return (await call(route, params)).json();
+}
+
+/**
+ * Saves a route's CSV export. A plain link could not carry the token.
+ * @param {keyof Api.Routes} route
+ * @param {Params} params
+ */
+export async function download(route, params) {
+  const anchor = document.createElement("a");
+  anchor.href = URL.createObjectURL(await (await call(`${route}.csv`, params)).blob());
+  anchor.download = `${route.split("/").at(-1)}.csv`;
+  anchor.click();
+  URL.revokeObjectURL(anchor.href);
+}

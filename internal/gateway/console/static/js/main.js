@@ -1,0 +1,85 @@
+// Draws the top bar and the page that the address names.
+import { economyPage } from "./pages/economy.js";
+import { mailPage, orderPage, tradePage } from "./pages/escrows.js";
+import { guildPage } from "./pages/guild.js";
+import { findForm, homePage } from "./pages/home.js";
+import { instancePage } from "./pages/instance.js";
+import { marketPage } from "./pages/market.js";
+import { pipelinePage } from "./pages/pipeline.js";
+import { playerPage } from "./pages/player.js";
+import { signInPage } from "./pages/signin.js";
+import { transfersPage } from "./pages/transfers.js";
+import { current, link, refresh } from "./route.js";
+import { adoptLinkToken, language, setLanguage, signOut, token } from "./session.js";
+import { h, nodes } from "./ui/dom.js";
+import { catalog, loadNames } from "./ui/names.js";
+import { empty, later } from "./ui/parts.js";
+
+/** @import { Content } from "./ui/dom.js" */
+
+/** @type {Map<string, (params: Record<string, string>) => Content | Promise<Content>>} */
+const pages = new Map(Object.entries({
+  "": homePage, player: playerPage, instance: instancePage, guild: guildPage,
+  mail: mailPage, trade: tradePage, order: orderPage,
+  market: marketPage, transfers: transfersPage, economy: economyPage, pipeline: pipelinePage,
+}));
+
+const sections = Object.entries({ "": "Players", transfers: "Transfers", market: "Market", economy: "Economy", pipeline: "Pipeline" });
+
+/** Names are fetched again once they are this old, in ms, so that a patch shows without a reload. */
+const namesLifetime = 60_000;
+let namesLoadedAt = 0;
+
+function languageChoice() {
+  const chosen = catalog.languages.find((tag) => tag === language()) ?? catalog.languages.find((tag) => language().startsWith(tag));
+  const select = h("select", { "aria-label": "Language of names" },
+    catalog.languages.map((tag) => h("option", { selected: tag === chosen }, tag)));
+  select.addEventListener("change", () => {
+    setLanguage(select.value);
+    namesLoadedAt = 0;
+    refresh();
+  });
+  return catalog.languages.length > 1 && select;
+}
+
+function drawTop() {
+  const { page } = current();
+  const section = page === "player" ? "" : page;
+  const leave = h("button", { type: "button" }, "Sign out");
+  leave.addEventListener("click", () => {
+    signOut();
+    refresh();
+  });
+  document.getElementById("top")?.replaceChildren(...nodes(
+    h("a", { class: "brand", href: link("") }, h("img", { src: "logo.svg", alt: "" }), "Satchel"),
+    token() !== null && [
+      h("nav", {}, sections.map(([name, label]) => h("a", { href: link(name), "aria-current": name === section && "page" }, label))),
+      h("div", { class: "tools" }, page !== "" && findForm(), languageChoice(), leave),
+    ]));
+}
+
+/** @returns {Promise<Content>} */
+async function content() {
+  const { page, params } = current();
+  document.title = "Satchel";
+  if (token() === null) {
+    namesLoadedAt = 0;
+    return signInPage();
+  }
+  if (Date.now() - namesLoadedAt > namesLifetime) {
+    await loadNames();
+    namesLoadedAt = Date.now();
+    drawTop();
+  }
+  return (await pages.get(page)?.(params)) ?? empty("There is no such page", "Check the link, or start from the bar above.");
+}
+
+function draw() {
+  adoptLinkToken();
+  drawTop();
+  // Each drawing has a holder of its own, so a slow page cannot land on top of a later one.
+  document.getElementById("page")?.replaceChildren(h("div", { class: "stack" }, later(content)));
+}
+
+addEventListener("hashchange", draw);
+draw();

@@ -1,0 +1,23 @@
+import { get } from "../api.js";
+import { link } from "../route.js";
+import { h } from "../ui/dom.js";
+import { gearRow } from "../ui/inventory.js";
+import { goodsList, playerLink } from "../ui/names.js";
+import { badge, card, empty, heading, table } from "../ui/parts.js";
+
+/** @param {Record<string, string>} params */
+export async function guildPage({ id = "" }) {
+  const [{ members }, { goods, instances }] = await Promise.all([
+    get("guilds/{guildId}", { guildId: id }),
+    get("guilds/{guildId}/vault", { guildId: id }),
+  ]);
+  const stacked = Boolean(goods.currencies ?? goods.items);
+  return [
+    heading("Guild", id, h("a", { class: "button", href: link("transfers", { kind: "guild", id }) }, "Follow transfers")),
+    h("div", { class: "aside" },
+      card("Vault", stacked || instances.length
+        ? [stacked && h("div", { class: "padded" }, goodsList({ ...goods, instances: [] })), instances.map((instance) => gearRow(instance))]
+        : empty("The vault is empty")),
+      card("Members", table(members, [["Player", ({ playerId }) => playerLink(playerId)], ["Role", ({ role }) => badge(role)]]))),
+  ];
+}

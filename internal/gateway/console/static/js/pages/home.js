@@ -1,0 +1,53 @@
+import { get } from "../api.js";
+import { go, link } from "../route.js";
+import { h } from "../ui/dom.js";
+import { amount } from "../ui/format.js";
+import { assetName, catalog, playerLink } from "../ui/names.js";
+import { card, empty, heading, later, table } from "../ui/parts.js";
+
+/**
+ * Any text is a player, perhaps one who has sent nothing, so the other kinds are tried first.
+ * @param {string} id
+ */
+async function pageOf(id) {
+  const lookups = Object.entries({
+    instance: get("instances/{instanceId}", { instanceId: id }),
+    order: get("orders/{orderId}", { orderId: id }),
+    trade: get("trades/{tradeId}", { tradeId: id }),
+    mail: get("mail/{mailId}", { mailId: id }),
+  }).map(([page, lookup]) => lookup.then(() => page));
+  return Promise.any(lookups).catch(() => "player");
+}
+
+export function findForm() {
+  const input = h("input", { type: "search", name: "id", required: true, autocomplete: "off", "aria-label": "Find", placeholder: "Player, instance or order id" });
+  const form = h("form", { class: "find", role: "search" }, input, h("button", { class: "primary" }, "Find"));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const id = input.value.trim();
+    void pageOf(id).then((page) => go(link(page, { id })));
+  });
+  return form;
+}
+
+/** @param {string} asset */
+export function topHolders(asset) {
+  return later(async () => {
+    const { items } = await get("economy/holders", { asset, limit: 10 });
+    if (!items.length) return empty("Nobody holds any", "Goods in escrow and in vaults do not count.");
+    return table(items, [
+      ["Player", ({ playerId }) => playerLink(playerId)],
+      ["Holds", (holder) => amount(holder.amount), "number"],
+    ]);
+  });
+}
+
+export function homePage() {
+  return [
+    h("section", { class: "card hero stack" },
+      heading("Support", "Find a player"),
+      h("p", { class: "muted" }, "Ids are exact and case-sensitive. The id of an instance, an order, a trade or a mail works too."),
+      findForm()),
+    h("div", { class: "pair" }, catalog.currencies.slice(0, 2).map(({ id }) => card(`Most ${assetName(`currency:${id}`)}`, topHolders(`currency:${id}`)))),
+  ];
+}

@@ -1,0 +1,204 @@
+// The pieces that pages are made of.
+import { ApiError, download } from "../api.js";
+import { current, go, link, refresh } from "../route.js";
+import { h, nodes } from "./dom.js";
+
+/** @import { Content } from "./dom.js" */
+/** @import { Params } from "../route.js" */
+
+/**
+ * @param {string} kind
+ * @param {string} title
+ * @param {Content} [beside]
+ */
+export function heading(kind, title, beside) {
+  document.title = `${title} · Satchel`;
+  return h("div", { class: "heading" }, h("div", {}, h("p", { class: "kind" }, kind), h("h1", {}, title)), h("div", { class: "row" }, beside));
+}
+
+/**
+ * @param {string} title
+ * @param {Content} body
+ * @param {Content} [tools]
+ */
+export function card(title, body, tools) {
+  return h("section", { class: "card", "aria-label": title }, h("header", {}, h("h2", {}, title), h("div", { class: "row" }, tools)), body);
+}
+
+/**
+ * @param {string} text
+ * @param {"" | "good" | "bad" | "warn"} tone
+ */
+export function badge(text, tone = "") {
+  return h("span", { class: `badge ${tone}` }, text);
+}
+
+/** @param {[string, Content][]} figures */
+export function stats(figures) {
+  return h("dl", { class: "stats" }, figures.map(([label, value]) => h("div", { class: "card" }, h("dt", {}, label), h("dd", {}, value))));
+}
+
+/** @param {[string, Content][]} pairs those with no value are left out */
+export function facts(pairs) {
+  return h("dl", { class: "facts padded" }, pairs.filter(([, value]) => value).map(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]));
+}
+
+/**
+ * @param {string} title
+ * @param {string} [hint]
+ */
+export function empty(title, hint) {
+  return h("div", { class: "state" }, h("strong", {}, title), hint);
+}
+
+/** @param {unknown} error */
+function failure(error) {
+  const message = error instanceof Error ? error.message : String(error);
+  if (error instanceof ApiError && error.status === 404) return empty("Not found", message);
+  const retry = h("button", { type: "button" }, "Try again");
+  retry.addEventListener("click", refresh);
+  return h("div", { class: "state", role: "alert" }, h("strong", {}, "This could not be loaded"), message, retry);
+}
+
+/**
+ * Shows a spinner, and then what load returns or why it failed.
+ * @param {() => Promise<Content>} load
+ */
+export function later(load) {
+  const spinner = h("div", { class: "state", "aria-busy": "true" }, h("div", { class: "spinner" }));
+  load().then(
+    (content) => spinner.replaceWith(...nodes(content)),
+    (/** @type {unknown} */ error) => spinner.replaceWith(failure(error)),
+  );
+  return spinner;
+}
+
+/**
+ * A button that is disabled while it works and shows beside itself why it failed.
+ * @param {string} label
+ * @param {() => Promise<void>} work
+ */
+function action(label, work) {
+  const button = h("button", { type: "button" }, label);
+  const complaint = h("span", { class: "loss small", role: "status" });
+  button.addEventListener("click", () => {
+    button.disabled = true;
+    complaint.textContent = "";
+    work()
+      .catch((/** @type {Error} */ error) => (complaint.textContent = error.message))
+      .finally(() => (button.disabled = false));
+  });
+  return [complaint, button];
+}
+
+/**
+ * @param {keyof Api.Routes} route
+ * @param {Params} params
+ */
+export function exportButton(route, params) {
+  return action("Export CSV", () => download(route, params));
+}
+
+/**
+ * @template Row
+ * @typedef {[title: string, cell: (row: Row) => Content, style?: "number"]} Column
+ */
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+function tableRows(columns, rows) {
+  return rows.map((row) => h("tr", {}, columns.map(([, cell, style]) => h("td", { class: style }, cell(row)))));
+}
+
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Column<Row>[]} columns
+ */
+export function table(rows, columns) {
+  const titles = columns.map(([title, , style]) => h("th", { class: style, scope: "col" }, title));
+  return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, tableRows(columns, rows))));
+}
+
+/**
+ * A button that fetches the pages from next on, one a click, and goes away after the last.
+ * @template Row
+ * @param {string | undefined} next
+ * @param {(cursor?: string) => Promise<Api.Page<Row>>} fetchPage
+ * @param {(rows: Row[]) => void} append
+ */
+export function loadMore(next, fetchPage, append) {
+  const footer = h("div", { class: "more" }, next && action("Load more", async () => {
+    const page = await fetchPage(next);
+    append(page.items);
+    next = page.next;
+    if (!next) footer.remove();
+  }));
+  return next ? footer : undefined;
+}
+
+/**
+ * @template Row
+ * @param {(cursor?: string) => Promise<Api.Page<Row>>} fetchPage
+ * @param {Column<Row>[]} columns
+ * @param {Node} whenEmpty
+ */
+export function pagedTable(fetchPage, columns, whenEmpty) {
+  return later(async () => {
+    const first = await fetchPage();
+    if (!first.items.length && !first.next) return whenEmpty;
+    const element = table(first.items, columns);
+    return [element, loadMore(first.next, fetchPage, (rows) => element.querySelector("tbody")?.append(...tableRows(columns, rows)))];
+  });
+}
+
+/**
+ * @typedef {object} Field
+ * @property {string} name the parameter of the address that it sets
+ * @property {string} label
+ * @property {[value: string, label: string][]} [options]
+ * @property {"number" | "datetime-local"} [type]
+ * @property {string} [placeholder]
+ * @property {string} [fallback] its value when the address has none
+ */
+
+/**
+ * @param {Field} field
+ * @param {string} value
+ */
+function control({ name, options, type, placeholder }, value) {
+  if (options) {
+    const listed = options.some(([option]) => option === value) ? options : [...options, [value, value]];
+    return h("select", { name }, listed.map(([option, label]) => h("option", { value: option, selected: option === value }, label)));
+  }
+  // The address holds UTC, so that a link means the same in every time zone.
+  const time = type === "datetime-local" ? new Date(value) : undefined;
+  const local = time && !isNaN(+time) && new Date(+time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  return h("input", { name, type, placeholder, value: local || value, step: type === "number" && "any", autocomplete: "off" });
+}
+
+/**
+ * A form whose fields are parameters of the present address.
+ * @param {Field[]} fields
+ */
+export function filters(fields) {
+  const { page, params } = current();
+  const typed = fields.some((field) => !field.options);
+  const form = h("form", { class: "filters" },
+    fields.map((field) => h("label", {}, field.label, control(field, params[field.name] ?? field.fallback ?? ""))),
+    h("button", { class: typed ? "primary" : undefined }, typed ? "Apply" : "Refresh"));
+  form.addEventListener("change", () => typed || form.requestSubmit());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const data = new FormData(form);
+    for (const { name, type } of fields) {
+      const value = String(data.get(name));
+      params[name] = value && type === "datetime-local" ? new Date(value).toISOString() : value;
+    }
+    go(link(page, params));
+  });
+  return form;
+}

@@ -1,0 +1,29 @@
+package gateway
+
+import (
+	"errors"
+	"time"
+)
+
+// Flags are the gateway's own. A token may be listed for both reading and writing.
+type Flags struct {
+	ReadTokens     []string      `name:"read-token" placeholder:"TOKEN" help:"Bearer tokens that may read, the console included."`
+	ReadTokenFile  string        `placeholder:"FILE" help:"A file of read tokens, one a line."`
+	WriteTokens    []string      `name:"write-token" placeholder:"TOKEN" help:"Bearer tokens that may send commands, and not read."`
+	WriteTokenFile string        `placeholder:"FILE" help:"A file of write tokens, one a line."`
+	QueryTimeout   time.Duration `default:"10s" help:"How long a read or an export may take."`
+	CommandTimeout time.Duration `default:"20s" help:"How long a command waits for its result. The default outlasts a crashed processor's takeover."`
+	MaxInFlight    int           `default:"1024" help:"Most reads at once, and most commands. More get status 503."`
+}
+
+// Defaults returns the flags that a gateway has when it is given none. It still needs a token.
+func Defaults() Flags {
+	return Flags{QueryTimeout: 10 * time.Second, CommandTimeout: 20 * time.Second, MaxInFlight: 1024}
+}
+
+func (f Flags) checkLimits() error {
+	if f.QueryTimeout <= 0 || f.CommandTimeout <= 0 || f.MaxInFlight <= 0 {
+		return errors.New("--query-timeout, --command-timeout and --max-in-flight must be above 0")
+	}
+	return nil
+}
