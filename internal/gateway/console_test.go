@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -51,7 +50,8 @@ func openTab(t *testing.T) tab {
 // find returns the first element that matches a selector and holds a text.
 func (b tab) find(selector, text string) *rod.Element {
 	b.t.Helper()
-	element, err := b.Timeout(time.Minute).ElementR(selector, "/"+regexp.QuoteMeta(text)+"/")
+	element, err := b.Timeout(time.Minute).ElementByJS(rod.Eval(
+		`(selector, text) => [...document.querySelectorAll(selector)].find((e) => e.textContent.includes(text)) ?? null`, selector, text))
 	if err != nil {
 		shown, _ := b.Eval(`() => location.href + "\n" + document.body.innerText`)
 		require.NoError(b.t, err, "no %s holds %q on %v", selector, text, shown)
@@ -138,7 +138,7 @@ func checkConsole(t *testing.T, r *rig, sold sale) {
 
 	for _, id := range []string{"..", "a/b", "%", "<img src=x>"} {
 		visit("/player?id=" + url.QueryEscape(id))
-		b.find(`[aria-label=Profile] a`, "guild "+id)
+		b.find(`[aria-label=Profile] a`, id)
 	}
 	for _, page := range []struct{ fragment, title, text string }{
 		{"/guild?id=..", "..", "The vault is empty"},

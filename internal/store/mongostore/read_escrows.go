@@ -107,23 +107,23 @@ func (s *Store) SearchMarket(ctx context.Context, q MarketQuery, now time.Time, 
 }
 
 func (q MarketQuery) filter() bson.D {
-	price := equals("$gte", q.MinPrice)
+	// MongoDB seeks by an index's later fields only if the first has a condition, even an idle one.
+	currency, price := equals("$gte", ""), equals("$gte", q.MinPrice)
+	if q.Currency != "" {
+		currency = equals("$eq", q.Currency)
+	}
 	if q.MaxPrice > 0 {
 		price = append(price, equals("$lte", q.MaxPrice)...)
 	}
-	filter := equals("price", price)
-	if q.Currency != "" {
-		filter = append(filter, equals("currency", q.Currency)...)
-	}
+	filter := bson.D{{Key: "currency", Value: currency}, {Key: "price", Value: price}}
 	if q.Auction != nil {
 		filter = append(filter, equals("auction", *q.Auction)...)
 	}
-	if lot := q.lotFilter(); lot != nil {
-		filter = append(filter, equals("lots", equals("$elemMatch", lot))...)
-	}
-	return filter
+	return append(filter, q.lotFilter()...)
 }
 
+// lotFilter is shaped by how MongoDB bounds an index on nested arrays: by the conditions directly
+// inside one $elemMatch, and never by those of a second within it.
 func (q MarketQuery) lotFilter() bson.D {
 	var lot, bounds bson.D
 	if q.TemplateID != "" {
@@ -132,18 +132,28 @@ func (q MarketQuery) lotFilter() bson.D {
 	if q.MinUpgradeLevel > 0 {
 		lot = append(lot, equals("upgradeLevel", equals("$gte", q.MinUpgradeLevel))...)
 	}
-	if q.Stat == "" {
-		return lot
-	}
 	if q.MinValue != nil {
 		bounds = equals("$gte", *q.MinValue)
 	}
 	if q.MaxValue != nil {
 		bounds = append(bounds, equals("$lte", *q.MaxValue)...)
 	}
-	affix := equals("stat", q.Stat)
-	if bounds != nil {
-		affix = append(affix, equals("value", bounds)...)
+	if q.Stat != "" {
+		affix := equals("stat", q.Stat)
+		if bounds != nil {
+			affix = append(affix, equals("value", bounds)...)
+		}
+		if lot == nil {
+			return equals("lots.affixes", equals("$elemMatch", affix))
+		}
+		lot = append(lot, equals("affixes", equals("$elemMatch", affix))...)
+		if bounds != nil {
+			// Implied by the line above, but one that the index can use.
+			lot = append(lot, equals("affixes.value", bounds[:1])...)
+		}
 	}
-	return append(lot, equals("affixes", equals("$elemMatch", affix))...)
+	if lot == nil {
+		return nil
+	}
+	return equals("lots", equals("$elemMatch", lot))
 }

@@ -33,13 +33,13 @@ const (
 // isOpen is the filter that lets a query use an index made by whileOpen.
 var isOpen = bson.E{Key: "status", Value: state.Open}
 
-// The indexes that only the read queries use. The market's end with every field that a search can
-// name, so that it fetches only the orders that it returns.
+// The indexes that only the read queries use. The market's give its order, and end with the fields
+// that a search can name, so that most orders are ruled out without being fetched.
 var (
 	instancesByLocation = ascending("owner", "location", "_id")
 	instancesByTemplate = ascending("owner", "templateId", "location", "_id")
 	ordersByPrice       = ascending("currency", "price", "_id", "auction", "lots.upgradeLevel", "lots.affixes.stat", "lots.affixes.value")
-	ordersByTemplate    = append(ascending("lots.templateId"), ordersByPrice...)
+	ordersByTemplate    = ascending("lots.templateId", "currency", "price", "_id", "auction", "lots.upgradeLevel", "lots.affixes.value")
 	guildsByMember      = ascending("members.playerId", "_id")
 )
 

@@ -5,7 +5,7 @@ import { barChart, candleChart, lineChart, sum } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { amount } from "../ui/format.js";
 import { assetName } from "../ui/names.js";
-import { card, empty, exportButton, filters, heading, later, stats, table } from "../ui/parts.js";
+import { card, empty, exportButton, filters, heading, later, live, stats, table } from "../ui/parts.js";
 import { topHolders } from "./home.js";
 
 /** @import { Axis } from "../ui/chart.js" */
@@ -64,11 +64,11 @@ function largestFlows(flows) {
  * A bucket with no point keeps the supply of the one before.
  * @param {Axis} axis
  * @param {Api.Supply} supply
- * @param {boolean} live whether the period reaches the present
+ * @param {boolean} toPresent whether the period reaches the present
  */
-function supplyChart(axis, { current, points }, live) {
+function supplyChart(axis, { current, points }, toPresent) {
   const [first] = points;
-  if (!first && !live) return empty("The supply did not change in this period");
+  if (!first && !toPresent) return empty("The supply did not change in this period");
   let level = first ? BigInt(first.supply) - BigInt(first.minted) + BigInt(first.burned) : BigInt(current);
   return lineChart(axis, { label: "supply", values: byBucket(axis, points).map(([point]) => (level = point ? BigInt(point.supply) : level)) });
 }
@@ -155,6 +155,6 @@ export async function economyPage({ asset, period: name = "1h", until }) {
       { name: "period", label: "Period", options: [...periods].map(([value, { label }]) => [value, label]), fallback: name },
       { name: "until", label: "Ending (now if empty)", type: "datetime-local" },
     ])),
-    later(() => report(chosen, assets, name, until)),
+    (until ? later : live)(() => report(chosen, assets, name, until)),
   ];
 }

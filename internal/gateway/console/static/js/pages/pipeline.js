@@ -8,7 +8,7 @@ import { badge, card, empty, filters, heading, later, stats, table } from "../ui
 function health({ stuck, replaying, lag }) {
   if (stuck) return [badge("stuck", "bad"), ` ${stuck}`];
   if (replaying) return badge("replaying", "warn");
-  return lag ? badge("behind", "warn") : badge("current", "good");
+  return lag ? badge("commands waiting") : badge("current", "good");
 }
 
 /** @param {Api.Partition[]} partitions */

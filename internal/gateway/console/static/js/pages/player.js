@@ -3,7 +3,7 @@ import { link } from "../route.js";
 import { h } from "../ui/dom.js";
 import { amount, when } from "../ui/format.js";
 import { bagGrid, gearRow, pageSlots } from "../ui/inventory.js";
-import { accountLink, assetName, catalog } from "../ui/names.js";
+import { assetName, catalog } from "../ui/names.js";
 import { badge, card, empty, facts, heading, later, pagedTable, stats } from "../ui/parts.js";
 import { mailColumns, orderColumns, tradeColumns } from "./escrows.js";
 import { historyTab, recentActivity } from "./history.js";
@@ -38,7 +38,7 @@ function profile({ playerId, accountId, updatedAt, bagSlots }) {
       ["Account", accountId],
       ["Bag size", amount(bagSlots)],
       ["Last change", updatedAt && when(updatedAt)],
-      ["Guilds", items.length ? items.map(({ guildId, role }) => h("div", {}, accountLink(`guild:${guildId}`), " ", badge(role))) : "none"],
+      ["Guilds", items.length ? items.map(({ guildId, role }) => h("div", {}, h("a", { href: link("guild", { id: guildId }) }, guildId), " ", badge(role))) : "none"],
     ]);
   });
 }

@@ -31,14 +31,14 @@ async function results(walk) {
 }
 
 /** @param {Record<string, string>} params */
-export function transfersPage({ kind = "player", id, direction, hops = "2", asset, since }) {
+export function transfersPage({ kind = "player", id, direction, hops = "1", asset, since }) {
   return [
     heading("Transfers", id ? `Around ${id}` : "Follow the value"),
     filters([
       { name: "kind", label: "Start from", options: [["player", "Player"], ["guild", "Guild"]], fallback: "player" },
       { name: "id", label: "Id" },
       { name: "direction", label: "Direction", options: [["both", "Both ways"], ["out", "Where it went"], ["in", "Where it came from"]], fallback: "both" },
-      { name: "hops", label: "Hops", options: ["1", "2", "3", "4", "5"].map((count) => [count, count]), fallback: "2" },
+      { name: "hops", label: "Hops", options: ["1", "2", "3", "4", "5"].map((count) => [count, count]), fallback: "1" },
       { name: "asset", label: "Asset", options: [["", "Any"], ...assetOptions()] },
       { name: "since", label: "Active since", type: "datetime-local" },
     ]),

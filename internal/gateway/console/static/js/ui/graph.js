@@ -66,7 +66,7 @@ function edge(from, to, transfers) {
   const shorten = (radius + 5) / Math.hypot(to.x - bendX, to.y - bendY);
   const count = transfers.reduce((sum, transfer) => sum + transfer.count, 0);
   return svg("path", {
-    class: "edge", "marker-end": "url(#arrow)", "stroke-width": Math.min(1 + Math.log2(count) / 2, 4),
+    class: from.depth && to.depth ? "edge far" : "edge", "marker-end": "url(#arrow)", "stroke-width": Math.min(1 + Math.log2(count) / 2, 4),
     d: `M${from.x},${from.y} Q${bendX},${bendY} ${to.x - (to.x - bendX) * shorten},${to.y - (to.y - bendY) * shorten}`,
   }, svg("title", {}, [`${from.account} → ${to.account}`, ...transfers.map((t) => `${amount(t.amount)} ${assetName(t.asset)} by ${t.via}`)].join("\n")));
 }

@@ -77,7 +77,7 @@ function filledSlot({ slot, templateId, quantity }, instance) {
 export function bagGrid({ page, bagSlots, slots, instances }) {
   const first = page * pageSlots;
   const used = (slots.at(-1)?.slot ?? first - 1) + 1 - first;
-  const rows = Math.max(4, Math.ceil(used / rowSlots) + 1);
+  const rows = Math.max(3, Math.ceil(used / rowSlots) + 1);
   const length = Math.max(used, Math.min(rows * rowSlots, pageSlots, bagSlots - first));
   return h("div", { class: "bag" }, Array.from({ length }, (_, i) => {
     const slot = slots.find((filled) => filled.slot === first + i);

@@ -63,7 +63,7 @@ export function accountLink(account) {
   if (kind === "player") return playerLink(id);
   if (kind === "guild") return h("a", { href: link(kind, { id }) }, `guild ${id}`);
   if (["mail", "trade", "order"].includes(kind)) return h("a", { href: link(kind, { id }), title: id }, `${kind} ${brief(id)}`);
-  return h("span", { title: account }, `${id} ${kind}`);
+  return h("code", {}, account);
 }
 
 /** @param {Api.Goods} goods */

@@ -74,6 +74,28 @@ export function later(load) {
 }
 
 /**
+ * Like later, but loads again every few seconds while it is on the page. The new content is
+ * completed out of sight, and never replaces something that is being read or used.
+ * @param {() => Promise<Content>} load
+ */
+export function live(load) {
+  const interval = 10_000;
+  const holder = h("div", { class: "stack" }, later(load));
+  let next = h("div");
+  const loading = (/** @type {Element} */ element) => element.querySelector("[aria-busy]") !== null;
+  const swap = new MutationObserver(() => {
+    if (!loading(next) && next.firstChild && !holder.querySelector(".chart:hover, :focus")) holder.replaceChildren(...next.childNodes);
+  });
+  const timer = setInterval(() => {
+    if (!holder.isConnected) return clearInterval(timer);
+    if (document.hidden || loading(holder) || loading(next)) return;
+    next = h("div", {}, later(load));
+    swap.observe(next, { childList: true, subtree: true });
+  }, interval);
+  return holder;
+}
+
+/**
  * A button that is disabled while it works and shows beside itself why it failed.
  * @param {string} label
  * @param {() => Promise<void>} work
