@@ -1,0 +1,94 @@
+// Command chaos plays traffic on a replicated cluster of its own, breaks one part after another,
+// and checks that no command was lost, doubled or reordered. docs/chaos.md describes it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+)
+
+type flags struct {
+	Faults    int      `default:"100" help:"Faults to inject."`
+	Commands  int      `default:"500000" help:"Least number of different commands to send."`
+	Seed      uint64   `help:"Seed of the faults and the traffic. Drawn at random if 0."`
+	Kinds     []string `default:"${kinds}" enum:"${kinds}" help:"Kinds of fault to draw from: ${enum}."`
+	InFlight  int      `default:"1000" help:"Most unanswered commands. More raises throughput, and adds queueing to the times to resume."`
+	Bin       string   `required:"" type:"existingdir" help:"Folder that holds processor and projector."`
+	KafkaJars string   `required:"" type:"existingdir" help:"Folder of Apache Kafka's jars."`
+}
+
+// Validate is called by the flag parser.
+func (f flags) Validate() error {
+	if f.Faults < 0 || f.Commands < 1 || f.InFlight < 1 || len(f.Kinds) == 0 {
+		return errors.New("--commands and --in-flight must be at least 1, --faults at least 0, and --kinds not empty")
+	}
+	return nil
+}
+
+func main() {
+	var f flags
+	parser := kong.Parse(&f, kong.Name("chaos"), kong.Vars{"kinds": strings.Join(kindNames(), ",")})
+	if f.Seed == 0 {
+		f.Seed = uint64(rand.Uint32()) + 1
+	}
+	dir, err := os.MkdirTemp("", "satchel-chaos-")
+	parser.FatalIfErrorf(err)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	say("seed %d, logs in %s", f.Seed, dir)
+	if err := run(ctx, f, dir); err != nil {
+		parser.Fatalf("seed %d failed, and its logs are kept in %s: %v", f.Seed, dir, errors.Join(err, removeData(dir)))
+	}
+	parser.FatalIfErrorf(os.RemoveAll(dir))
+}
+
+var began = time.Now()
+
+// say gives the time of day, as the servers' logs do, and the time since the start.
+func say(format string, args ...any) {
+	fmt.Printf("%s %4.0fs  %s\n", time.Now().Format(time.TimeOnly), time.Since(began).Seconds(), fmt.Sprintf(format, args...))
+}
+
+func run(ctx context.Context, f flags, dir string) error {
+	c := &cluster{dir: dir}
+	defer c.kill()
+	if err := c.start(ctx, f.Bin, f.KafkaJars); err != nil {
+		return fmt.Errorf("starting the cluster: %w", err)
+	}
+	load, err := newLoad(c)
+	if err != nil {
+		return err
+	}
+	defer load.client.Close()
+	say("the cluster is up")
+
+	s := &saboteur{cluster: c, load: load, rng: rand.New(rand.NewPCG(f.Seed, 0)), resumed: resumeTimes{}}
+	tasks, playing := errgroup.WithContext(ctx)
+	faultsDone := make(chan struct{})
+	tasks.Go(func() error { return load.play(playing, f.Seed, f.InFlight, faultsDone) })
+	tasks.Go(func() error {
+		defer close(faultsDone)
+		return s.run(playing, schedule(s.rng, f.Kinds, f.Faults), f.Commands)
+	})
+	err = tasks.Wait()
+	s.resumed.print(os.Stdout)
+	if err != nil {
+		return err
+	}
+	say("checking")
+	if err := check(ctx, c, load.journal); err != nil {
+		return err
+	}
+	say("passed: %d faults, %s; none lost, doubled, altered or out of order", f.Faults, load.journal)
+	return nil
+}
