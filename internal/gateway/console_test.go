@@ -15,6 +15,8 @@ import (
 	"github.com/go-rod/rod/lib/launcher/flags"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/require"
+
+	"github.com/satchel/satchel/pkg/commands"
 )
 
 // tab is a page in headless Chromium. Each of its lookups waits for what it asks for.
@@ -98,7 +100,9 @@ func checkConsole(t *testing.T, r *rig, sold sale) {
 			}
 		},
 		func(e *proto.NetworkRequestWillBeSent) {
-			if !strings.HasPrefix(e.Request.URL, r.gateway.URL+"/") || strings.Contains(e.Request.URL, readToken) {
+			// The browser draws its own controls from data: addresses.
+			local := strings.HasPrefix(e.Request.URL, r.gateway.URL+"/") || strings.HasPrefix(e.Request.URL, "data:")
+			if !local || strings.Contains(e.Request.URL, readToken) {
 				fault("requested " + e.Request.URL)
 			}
 		})()
@@ -133,6 +137,11 @@ func checkConsole(t *testing.T, r *rig, sold sale) {
 	b.find(`[aria-label=Sinks] figcaption`, "fee 20")
 	b.find(`[aria-label^="Iron sword"] figcaption`, "close 400")
 	b.find(`[aria-label=Supply] figcaption`, "supply 1,214")
+	r.do(t, "latecomer", commands.Grant(gold(6)))
+	b.find(`[aria-label=Supply] figcaption`, "supply 1,220")
+	// A period with an end is never redrawn under the pointer.
+	visit("/economy?period=15m&until=" + time.Now().UTC().Format(time.RFC3339))
+	b.find("option[selected]", "15 minutes")
 	require.NoError(t, b.find(`[aria-label=Supply] .bucket`, "").Hover())
 	b.find(`[aria-label=Supply] figcaption`, "supply 0")
 
