@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/satchel/satchel/internal/store"
@@ -30,16 +29,19 @@ func (t *tx) commit(ctx context.Context, batch store.Batch) error {
 	if err != nil {
 		return err
 	}
-	writes := t.store.writesOf(batch, edits, checked)
-	written, err := t.writeAll(ctx, writes)
+	writes, err := t.store.writesOf(batch, edits, checked)
 	if err != nil {
 		return err
 	}
-	if written != len(writes) {
-		return store.ErrUnmatched
-	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	written, err := writes.run(t.within(ctx), t.store.db.Client())
+	if err != nil {
+		return classify(err)
+	}
+	if written != writes.count {
+		return store.ErrUnmatched
+	}
 	// Never classified: whatever went wrong, the outcome counts as unknown.
 	return t.session.CommitTransaction(ctx)
 }
@@ -65,27 +67,36 @@ func (s *Store) explainConflict(ctx context.Context, advances []store.Advance, c
 
 // writesOf puts first what may be contended, so that a conflict wastes little. A new document is
 // inserted, which fails if it exists.
-func (s *Store) writesOf(batch store.Batch, edits []edit, checked map[string]bool) []mongo.ClientBulkWrite {
-	writes := make([]mongo.ClientBulkWrite, 0, len(batch.Advances)+len(edits)+len(batch.Entries))
+func (s *Store) writesOf(batch store.Batch, edits []edit, checked map[string]bool) (*bulk, error) {
+	const perWrite = 256
+	writes := &bulk{database: s.db.Name(), sizeHint: perWrite * (len(batch.Advances) + len(edits) + len(batch.Entries))}
+	for _, e := range edits {
+		writes.sizeHint += len(e.body)
+	}
+	for _, entry := range batch.Entries {
+		writes.sizeHint += len(entry.Event)
+	}
 	for _, a := range batch.Advances {
-		writes = append(writes, s.write(partitions, &mongo.ClientUpdateOneModel{
-			Filter: bson.D{{Key: "_id", Value: a.Partition}, {Key: "token", Value: a.Token}, {Key: "offset", Value: a.From}},
-			Update: equals("$set", progressFields(a.To)),
-		}))
+		change, err := encode(equals("$set", progressFields(a.To)))
+		if err != nil {
+			return nil, err
+		}
+		filter := bsoncore.NewDocumentBuilder().AppendInt32("_id", int32(a.Partition)).AppendString("token", a.Token).AppendInt64("offset", a.From)
+		writes.update(partitions, bson.Raw(filter.Build()), change)
 	}
 	for _, e := range edits {
 		if e.was == 0 {
-			writes = append(writes, s.write(e.collection, &mongo.ClientInsertOneModel{Document: e.body}))
+			writes.insert(e.collection, e.body)
 			continue
 		}
 		filter := bsoncore.NewDocumentBuilder().AppendString("_id", e.id)
 		if !checked[e.collection] {
 			filter.AppendInt64(e.versionField, e.was)
 		}
-		writes = append(writes, s.write(e.collection, &mongo.ClientReplaceOneModel{Filter: bson.Raw(filter.Build()), Replacement: e.body}))
+		writes.update(e.collection, bson.Raw(filter.Build()), e.body)
 	}
 	for _, entry := range batch.Entries {
-		writes = append(writes, s.write(ledger, &mongo.ClientInsertOneModel{Document: encodeEntry(entry)}))
+		writes.insert(ledger, encodeEntry(entry))
 	}
-	return writes
+	return writes, nil
 }

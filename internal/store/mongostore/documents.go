@@ -2,7 +2,6 @@ package mongostore
 
 import (
 	"context"
-	"strconv"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -32,14 +31,6 @@ func newImage[T any](collection, id, versionField string, document T) (image, er
 	body := bsoncore.BuildDocument(make([]byte, 0, len(fields)+len(id)+16),
 		bsoncore.AppendStringElement(nil, "_id", id), fields[4:len(fields)-1])
 	return image{collection, id, versionField, body}, nil
-}
-
-func profileImage(p state.Profile) (image, error) {
-	return newImage(players, p.PlayerID, "inventoryVersion", &p)
-}
-
-func chunkImage(c state.Chunk) (image, error) {
-	return newImage(chunks, c.PlayerID+separator+strconv.Itoa(c.Index), "version", &c)
 }
 
 func counterImage(c state.Counter) (image, error) {

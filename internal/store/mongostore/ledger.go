@@ -38,14 +38,8 @@ func encodeEntry(e store.Entry) bson.Raw {
 	body = bsoncore.AppendStringElement(body, "request", requestKey(e.Request))
 	body = bsoncore.AppendStringElement(body, "fingerprint", e.Fingerprint)
 	body = bsoncore.AppendBinaryElement(body, "event", bson.TypeBinaryGeneric, e.Event)
-	if e.ReplyTo != "" {
-		body = bsoncore.AppendStringElement(body, "replyTo", e.ReplyTo)
-	}
-	if e.Trace != "" {
-		body = bsoncore.AppendStringElement(body, "trace", e.Trace)
-	}
-	body = append(body, 0)
-	return bsoncore.UpdateLength(body, start, int32(len(body)))
+	body = appendUnlessEmpty(body, "replyTo", e.ReplyTo)
+	return endDocument(appendUnlessEmpty(body, "trace", e.Trace), start)
 }
 
 func (d ledgerDocument) entry() store.Entry {

@@ -102,6 +102,18 @@ var commitDuties = []duty{
 		f.EqualValues(7, f.players("p20")[0].Profile.Version)
 		f.EqualValues(2, f.players("p19")[0].Profile.Version)
 	}},
+	{"a batch may be larger than any one message", func(f *fixture) {
+		var entries []store.Entry
+		for i := range 40 {
+			entries = append(entries, f.entry(int64(i+1), fmt.Sprint("r", i)))
+			entries[i].Event = make([]byte, 512<<10)
+		}
+		f.NoError(f.commit(f.batch(f.home, state.Changes{}, entries...)))
+		last, err := f.store.Ledger(f.Context(), f.home, 39, 10)
+		f.NoError(err)
+		f.Len(last, 1)
+		f.EqualValues(40, f.partition(f.home).Position)
+	}},
 	{"the ledger takes a request once and a position once", func(f *fixture) {
 		f.NoError(f.commit(f.batch(f.home, state.Changes{}, f.entry(1, "r1"))))
 		f.ErrorIs(f.commit(f.batch(f.home, state.Changes{}, f.entry(2, "r1"))), store.ErrConflict)

@@ -1,0 +1,42 @@
+package mongostore
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+func TestHandEncodedDocumentsEqualReflectedOnes(t *testing.T) {
+	at := time.UnixMilli(1_700_000_000_123).UTC()
+	profile := state.Profile{
+		PlayerID: "a.b", Partition: 3, Version: 1 << 40, Level: 1 << 33, AccountID: "$x", BagSlots: 7, UpdatedAt: at,
+		Currencies: map[string]int64{"gold": 5, "gem": 1 << 52}, Equipment: map[string]string{"weapon": "i1", "helmet": "i2"},
+	}
+	slot := events.Slot{Slot: 101, TemplateID: "치유", Quantity: 1, InstanceID: "i3"}
+	chunk := state.Chunk{PlayerID: "a.b", Partition: 3, Index: 1, Version: 9, UpdatedAt: at, Slots: []events.Slot{slot, {Slot: 102, TemplateID: "t", Quantity: 99}}}
+	for _, sample := range []reflect.Value{reflect.ValueOf(profile), reflect.ValueOf(chunk), reflect.ValueOf(slot)} {
+		for field, value := range sample.Fields() {
+			require.False(t, value.IsZero(), "a new field, %s, needs a sample here and a line in its encoder", field.Name)
+		}
+	}
+	for _, p := range []state.Profile{profile, {PlayerID: "p", Currencies: map[string]int64{}}} {
+		requireReflected(t, p, profileImage)
+	}
+	for _, c := range []state.Chunk{chunk, {PlayerID: "p", Slots: []events.Slot{}}} {
+		requireReflected(t, c, chunkImage)
+	}
+}
+
+func requireReflected[T any](t *testing.T, document T, imageOf func(T) (image, error)) {
+	t.Helper()
+	got, err := imageOf(document)
+	require.NoError(t, err)
+	want, err := newImage(got.collection, got.id, got.versionField, &document)
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
