@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [apache, examples]
+  build-tags: [apache, record, examples]
 
 linters:
   default: standard

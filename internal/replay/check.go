@@ -28,17 +28,20 @@ func (r *run) check(ctx context.Context) error {
 	if !r.Copy && !r.Until.IsZero() {
 		return errors.New("--until needs --into: going back in place would leave the database behind its events")
 	}
-	// Read before the bounds, so that whatever is marked published must be within them.
-	stored, err := r.Store.Partitions(ctx)
-	if err != nil {
-		return fmt.Errorf("reading the partitions: %w", err)
-	}
 	topic, err := r.Log.Describe(ctx, r.topic.Name)
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", r.topic.Name, err)
 	}
 	if err := r.choosePartitions(topic.Partitions); err != nil {
 		return err
+	}
+	// Read before the bounds, so that whatever is marked published must be within them.
+	stored, err := r.Store.Partitions(ctx)
+	if err != nil {
+		// An earlier run may have been interrupted while it was making the database.
+		if stored, err = r.prepare(ctx); err != nil {
+			return err
+		}
 	}
 	if len(stored) > 0 {
 		if err := r.checkCount(len(stored)); err != nil {

@@ -97,8 +97,8 @@ func TestEventsThatDependOnOthers(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, 2)
 	noon := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
-	publish := func(partition int, position int64, second time.Duration, after ...state.Origin) {
-		event := &state.Event{Envelope: events.Envelope{Subject: r.Player("p", partition), Time: noon.Add(second * time.Second)}}
+	publish := func(partition int, position int64, second int, after ...state.Origin) {
+		event := &state.Event{Envelope: events.Envelope{Subject: r.Player("p", partition), Time: noon.Add(time.Duration(second) * time.Second)}}
 		event.Data.Data = events.Data{SchemaVersion: 1, Partition: partition, Position: position, RequestID: string(rune('a' + position))}
 		event.Data.Replay.After = after
 		encoded, err := state.Encode(event)

@@ -99,7 +99,7 @@ func Run(ctx context.Context, config Config) (*Summary, error) {
 	if err := r.check(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.prepare(ctx); err != nil {
+	if _, err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.rebuild(ctx); err != nil {
@@ -119,12 +119,19 @@ func Run(ctx context.Context, config Config) (*Summary, error) {
 }
 
 // prepare gives a lost database a new secret, which is safe: every roll that anyone saw is in an event.
-func (r *run) prepare(ctx context.Context) error {
+func (r *run) prepare(ctx context.Context) ([]store.Partition, error) {
 	settings, err := r.Store.Prepare(ctx, r.count, r.Secret)
 	if err != nil {
-		return fmt.Errorf("preparing the database: %w", err)
+		return nil, fmt.Errorf("preparing the database: %w", err)
 	}
-	return r.checkCount(settings.Partitions)
+	stored, err := r.Store.Partitions(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the partitions: %w", err)
+	}
+	if len(stored) != settings.Partitions {
+		return nil, fmt.Errorf("the database has the positions of %d of its %d partitions: drop it, or replay --into a new one", len(stored), settings.Partitions)
+	}
+	return stored, r.checkCount(settings.Partitions)
 }
 
 func (r *run) rebuild(ctx context.Context) (err error) {
@@ -132,6 +139,9 @@ func (r *run) rebuild(ctx context.Context) (err error) {
 		return err
 	}
 	if r.stored, err = r.Store.Partitions(ctx); err != nil {
+		return err
+	}
+	if err := r.checkCount(len(r.stored)); err != nil {
 		return err
 	}
 	if !r.Copy {

@@ -81,6 +81,16 @@ func TestRecovery(t *testing.T) {
 		}
 	})
 
+	t.Run("a half-made database is finished, and one without positions is refused", func(t *testing.T) {
+		rig.Dump{"settings": backup["settings"]}.Restore(t, r.StateDB())
+		_, err := r.Replay(t.Context(), replay.Config{})
+		require.ErrorContains(t, err, "drop it")
+
+		rig.Dump{"published": {rig.Document(t, `{"_id":0,"position":0,"offset":0}`)}}.Restore(t, r.StateDB())
+		r.MustReplay(t)
+		require.Equal(t, want, r.State(t))
+	})
+
 	t.Run("an interrupted replay is run again", func(t *testing.T) {
 		backup.Restore(t, r.StateDB())
 		_, err := r.Replay(t.Context(), replay.Config{Workers: 1, Store: hooked{r.Store, func(partition int) error {

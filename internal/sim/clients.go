@@ -9,8 +9,8 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
-// players has two in one partition, and ids that trouble databases.
-var players = []string{"ann", "b.b", "$cy", "dee"}
+// players covers every partition, with ids that trouble databases.
+var players = []string{"ann", "b.b", "$cy", "dan"}
 
 const (
 	guildID    = "guild"

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/satchel/satchel/internal/stream"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -73,4 +74,12 @@ func TestTheSameSeedGivesTheSameTrace(t *testing.T) {
 		require.Equal(t, traces[0].String(), traces[1].String(), "seed %d", seed)
 		require.Len(t, digests, int(seed), "each seed has one digest of its own")
 	}
+}
+
+func TestPlayersCoverEveryPartition(t *testing.T) {
+	homes := map[int]bool{}
+	for _, player := range players {
+		homes[stream.PartitionOf(player, partitions)] = true
+	}
+	require.Len(t, homes, partitions)
 }
