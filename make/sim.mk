@@ -4,7 +4,7 @@ FROM ?= 1
 .PHONY: sim record-format
 
 sim: ## Run the deterministic simulation on SEEDS seeds, starting at FROM
-	go test ./internal/sim -count=1 -timeout=0 -run 'TestSeeds|TestTheSameSeed' -args -seeds $(SEEDS) -from $(FROM)
+	go test ./internal/sim -count=1 -timeout=0 -args -seeds $(SEEDS) -from $(FROM)
 
 ci-extra:: sim
 

@@ -1,3 +1,6 @@
+// One seed runs on one thread, so the race detector would only slow this search. `make sim` runs it.
+//go:build !race
+
 package sim
 
 import (
