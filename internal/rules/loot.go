@@ -27,6 +27,8 @@ func (d *draft) open(lootID string, count int64, drops *tally) error {
 			return err
 		}
 		if entry.Loot != "" {
+			// The nested table's draws count in place of this one, or a lucky drop could pass the limit.
+			d.rolls--
 			if err := d.open(entry.Loot, 1, drops); err != nil {
 				return err
 			}
