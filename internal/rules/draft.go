@@ -46,6 +46,8 @@ type draft struct {
 
 	rng   *rand.Rand
 	rolls int64
+	// staked has the instances that an upgrade of this command could have destroyed.
+	staked map[string]bool
 	// allowance is how many postings and changed slots a claim stops at.
 	allowance int
 }

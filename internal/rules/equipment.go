@@ -13,7 +13,7 @@ import (
 
 // gear returns one of the player's instances with its definition.
 func (d *draft) gear(id string) (*state.Instance, *catalog.Equipment, error) {
-	instance, err := d.heldBy(d.self, id)
+	instance, err := d.own(id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,7 +73,7 @@ func (d *draft) itemUnequip(c commands.ItemUnequip) error {
 	case id == "":
 		return refuse(events.NotFound, c.Slot, "nothing is worn in slot %q")
 	}
-	instance, err := d.heldBy(d.self, id)
+	instance, err := d.own(id)
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,11 @@ func (d *draft) itemUpgrade(c commands.ItemUpgrade) error {
 		return overLimit(c.InstanceID, "upgrades", sum(int64(instance.UpgradeLevel), 1), int64(len(steps)))
 	}
 	step := steps[instance.UpgradeLevel]
-	if instance.Locked && step.Chance < 1 && step.OnFailure == catalog.Destroy {
-		return refuse(events.ItemLocked, c.InstanceID, "instance %q is locked, and this upgrade could destroy it")
+	if step.Chance < 1 && step.OnFailure == catalog.Destroy {
+		if instance.Locked {
+			return refuse(events.ItemLocked, c.InstanceID, "instance %q is locked, and this upgrade could destroy it")
+		}
+		set(&d.staked, c.InstanceID, true)
 	}
 	if err := d.burn(step.Cost, "sink:upgrade"); err != nil {
 		return err
@@ -154,7 +157,7 @@ func (d *draft) itemRepair(c commands.ItemRepair) error {
 
 // itemWear and itemLock write nothing when there is nothing to change, which would void a trade.
 func (d *draft) itemWear(c commands.ItemWear) error {
-	instance, err := d.heldBy(d.self, c.InstanceID)
+	instance, err := d.own(c.InstanceID)
 	if err == nil && instance.Durability > 0 {
 		edit(d, instance).Durability = max(0, instance.Durability-c.Amount)
 	}
@@ -162,7 +165,7 @@ func (d *draft) itemWear(c commands.ItemWear) error {
 }
 
 func (d *draft) itemLock(c commands.ItemLock) error {
-	instance, err := d.heldBy(d.self, c.InstanceID)
+	instance, err := d.own(c.InstanceID)
 	if err == nil && instance.Locked != c.Locked {
 		edit(d, instance).Locked = c.Locked
 	}

@@ -69,6 +69,9 @@ func (d *draft) itemMove(c commands.ItemMove) error {
 		return reject(events.InvalidCommand, events.Details{Field: "payload.to"}, "from and to are the same slot")
 	}
 	from, to := d.bag.at(c.From), d.bag.at(c.To)
+	if err := d.checkUnstaked(from.InstanceID); err != nil {
+		return err
+	}
 	quantity, asset := cmp.Or(c.Quantity, from.Quantity), itemAsset(from.TemplateID)
 	switch {
 	case from.Quantity == 0:

@@ -53,7 +53,7 @@ func (d *draft) remove(goods commands.Goods) error {
 		return err
 	}
 	for _, id := range goods.Instances {
-		instance, err := d.heldBy(d.self, id)
+		instance, err := d.own(id)
 		if err != nil {
 			return err
 		}
@@ -108,6 +108,23 @@ func (d *draft) heldBy(account, id string) (*state.Instance, error) {
 		return nil, refuse(events.NotAllowed, id, "instance %q is in escrow")
 	}
 	return nil, refuse(events.NotAllowed, id, "instance %q is not held by %s", account)
+}
+
+// own returns one of the player's instances for a step to act on.
+func (d *draft) own(id string) (*state.Instance, error) {
+	if err := d.checkUnstaked(id); err != nil {
+		return nil, err
+	}
+	return d.heldBy(d.self, id)
+}
+
+// checkUnstaked refuses a step whatever the upgrade's outcome. Were it refused only once the
+// instance is destroyed, the batch would undo every loss and keep every win.
+func (d *draft) checkUnstaked(id string) error {
+	if d.staked[id] {
+		return refuse(events.NotAllowed, id, "an earlier upgrade in this batch could destroy instance %q: send this step as another command")
+	}
+	return nil
 }
 
 func checkLoose(instance *state.Instance) error {
