@@ -1,15 +1,18 @@
 package dev
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/gateway"
 	"github.com/satchel/satchel/internal/processord"
 	"github.com/satchel/satchel/internal/projectord"
 	"github.com/satchel/satchel/internal/service"
@@ -21,6 +24,13 @@ const trafficRate = 50
 
 // serve runs the services on one Env, and calls announce when all are ready.
 func serve(ctx context.Context, env *service.Env, flags Flags, listener net.Listener, announce func(string)) error {
+	gatewayFlags := gateway.Defaults()
+	gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile = filepath.Join(flags.Dir, "read-token"), filepath.Join(flags.Dir, "write-token")
+	readToken, readErr := keepToken(gatewayFlags.ReadTokenFile)
+	_, writeErr := keepToken(gatewayFlags.WriteTokenFile)
+	if err := cmp.Or(readErr, writeErr); err != nil {
+		return err
+	}
 	processorFlags := processord.Defaults()
 	processorFlags.Catalog = flags.Catalog
 
@@ -28,6 +38,7 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 	services := []func() error{
 		func() error { return processord.Serve(ctx, env, processorFlags) },
 		func() error { return projectord.Serve(ctx, env, projectord.Defaults()) },
+		func() error { return gateway.Serve(ctx, env, gatewayFlags) },
 	}
 	for _, run := range services {
 		tasks.Go(run)
@@ -41,7 +52,8 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 		if !await(ctx, func() bool { return env.CheckReady(ctx) == nil }) {
 			return nil
 		}
-		announce(fmt.Sprintf("http=http://%s", listener.Addr()))
+		announce(fmt.Sprintf("http=http://%[1]s\nConsole: http://%[1]s/console/#token=%s\nTokens:  %s, %s",
+			listener.Addr(), readToken, gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile))
 		if flags.Traffic {
 			return play(ctx, env)
 		}

@@ -97,8 +97,21 @@ func (e *Env) Start(t testing.TB, program string, args ...string) *Process {
 // Launch is Start, but waits only until the service listens or ends.
 func (e *Env) Launch(t testing.TB, program string, args ...string) *Process {
 	t.Helper()
-	p := &Process{ended: make(chan struct{})}
-	p.command = e.command(context.Background(), Binary(t, program), append([]string{"--http", "127.0.0.1:0"}, args...))
+	p := Spawn(t, e.command(context.Background(), Binary(t, program), append([]string{"--http", "127.0.0.1:0"}, args...)))
+	Eventually(t, program+" to listen", func() bool {
+		if found := listening.FindStringSubmatch(p.Output()); found != nil {
+			p.URL = "http://" + found[1]
+		}
+		return p.URL != "" || p.Ended()
+	})
+	return p
+}
+
+// Spawn starts any command, and kills it when the test ends.
+func Spawn(t testing.TB, command *exec.Cmd) *Process {
+	t.Helper()
+	program := filepath.Base(command.Path)
+	p := &Process{command: command, ended: make(chan struct{})}
 	p.command.Stdout, p.command.Stderr = &p.output, &p.output
 	require.NoError(t, p.command.Start())
 	go func() {
@@ -114,12 +127,6 @@ func (e *Env) Launch(t testing.TB, program string, args ...string) *Process {
 		if t.Failed() {
 			t.Logf("%s wrote:\n%s", program, p.Output())
 		}
-	})
-	Eventually(t, program+" to listen", func() bool {
-		if found := listening.FindStringSubmatch(p.Output()); found != nil {
-			p.URL = "http://" + found[1]
-		}
-		return p.URL != "" || p.Ended()
 	})
 	return p
 }
