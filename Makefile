@@ -52,7 +52,7 @@ test-programs:
 	go build $(RACE) -o $(TEST_BIN)/ ./cmd/... ./internal/testenv/withservers
 
 test-tools: mongod
-	@scripts/need kcat chromium
+	@scripts/need kcat curl chromium
 
 mongod:
 	@scripts/need mongod
