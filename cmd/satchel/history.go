@@ -32,6 +32,10 @@ type historyCommand struct {
 }
 
 func (c historyCommand) Run(ctx context.Context, env *service.Env) error {
+	// Without MongoDB there is no history to warn about.
+	if err := env.Mongo.Ping(ctx, nil); err != nil {
+		return err
+	}
 	reader := viewstore.NewReader(env.ViewsDB())
 	if c.Wait > 0 {
 		waiting, cancel := context.WithTimeout(ctx, c.Wait)

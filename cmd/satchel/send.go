@@ -32,6 +32,10 @@ func (c sendCommand) Run(ctx context.Context, env *service.Env) error {
 		}
 		defer file.Close()
 	}
+	// The client would wait out the whole timeout for a broker that is not there.
+	if err := env.ReachKafka(ctx); err != nil {
+		return err
+	}
 	satchel, err := env.NewClient()
 	if err != nil {
 		return err

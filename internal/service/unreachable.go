@@ -1,12 +1,23 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 )
+
+// ReachKafka fails if no broker answers. A broker that refuses the login has answered.
+func (e *Env) ReachKafka(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*serverPatience)
+	defer cancel()
+	if _, outage := e.logInToKafka(ctx); outage != nil {
+		return fmt.Errorf("cannot reach Kafka (is it running, and is --brokers right?): %w", outage)
+	}
+	return nil
+}
 
 // shorten replaces the MongoDB driver's account of its whole topology with what a user can act on.
 func shorten(err error) error {
