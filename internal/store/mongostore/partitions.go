@@ -95,7 +95,9 @@ func (s *Store) writeMarks(ctx context.Context, marks map[int]store.Published, r
 	var writes []mongo.WriteModel
 	for number, mark := range marks {
 		filter := bson.D{{Key: "_id", Value: number}, {Key: "position", Value: equals(relation, mark.Position)}}
-		writes = append(writes, mongo.NewReplaceOneModel().SetFilter(filter).SetReplacement(markFields(mark)))
+		// UpdateMany is no retryable write, so it leaves the pooled session's record alone. The session's
+		// next transaction may read from before an unreplicated write, and would conflict on that record.
+		writes = append(writes, mongo.NewUpdateManyModel().SetFilter(filter).SetUpdate(equals("$set", markFields(mark))))
 	}
 	_, err := s.db.Collection(published, options.Collection().SetWriteConcern(concern)).BulkWrite(ctx, writes)
 	return err
