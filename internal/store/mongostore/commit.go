@@ -42,8 +42,11 @@ func (t *tx) commit(ctx context.Context, batch store.Batch) error {
 	if written != writes.count {
 		return store.ErrUnmatched
 	}
+	if err = t.session.CommitTransaction(ctx); err != nil {
+		t.killSession(ctx)
+	}
 	// Never classified: whatever went wrong, the outcome counts as unknown.
-	return t.session.CommitTransaction(ctx)
+	return err
 }
 
 // explainConflict tells a lost partition from a contended document. The batch's one match count

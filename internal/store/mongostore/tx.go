@@ -74,6 +74,15 @@ func (t *tx) Abort(ctx context.Context) {
 	t.session.EndSession(ctx)
 }
 
+// killSession ends a transaction whose commit never took effect, and leaves one that committed
+// alone. The driver will not abort after a commit, so the locks would last the transaction's lifetime.
+func (t *tx) killSession(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
+	defer cancel()
+	// Failing that, MongoDB aborts it in time.
+	_ = t.store.db.Client().Database("admin").RunCommand(ctx, equals("killSessions", []bson.Raw{t.session.ID()})).Err()
+}
+
 // writeAll sends writes to any collections in one round trip, and counts the documents that they
 // matched or inserted.
 func (t *tx) writeAll(ctx context.Context, writes []mongo.ClientBulkWrite) (int, error) {
