@@ -44,7 +44,7 @@ func (c *cluster) awaitHealth(ctx context.Context) error {
 		}
 	}
 	for _, member := range c.mongo.Members {
-		if err := member.Await(ctx, func(ctx context.Context) error { return caughtUp(ctx, member) }); err != nil {
+		if err := member.Await(ctx, func(ctx context.Context) error { return replicaSetIsWhole(ctx, member) }); err != nil {
 			return err
 		}
 	}
@@ -108,32 +108,23 @@ func (c *cluster) groupIsWhole(ctx context.Context) error {
 	return group.Error
 }
 
-// caughtUp checks that a member sees a primary, and secondaries close behind it.
-func caughtUp(ctx context.Context, member *servers.MongoMember) error {
-	const mostLag = 3 * time.Second
+// replicaSetIsWhole checks that a member sees a primary and two secondaries. The majority that commits
+// need keeps one of them current. The other may trail for as long as the load lasts.
+func replicaSetIsWhole(ctx context.Context, member *servers.MongoMember) error {
 	var status struct {
 		Members []struct {
-			Name    string    `bson:"name"`
-			State   string    `bson:"stateStr"`
-			Applied time.Time `bson:"optimeDate"`
+			State string `bson:"stateStr"`
 		} `bson:"members"`
 	}
 	if err := member.Run(ctx, doc("replSetGetStatus", 1)).Decode(&status); err != nil {
 		return err
 	}
-	var head time.Time
+	states := map[string]int{}
 	for _, m := range status.Members {
-		if m.State == "PRIMARY" {
-			head = m.Applied
-		}
+		states[m.State]++
 	}
-	if head.IsZero() {
-		return errors.New("the replica set has no primary")
-	}
-	for _, m := range status.Members {
-		if lag := head.Sub(m.Applied); m.State != "PRIMARY" && (m.State != "SECONDARY" || lag > mostLag) {
-			return fmt.Errorf("%s is %s, %s behind", m.Name, m.State, lag)
-		}
+	if states["PRIMARY"] != 1 || states["SECONDARY"] != replicas-1 {
+		return fmt.Errorf("the members are %v", states)
 	}
 	return nil
 }

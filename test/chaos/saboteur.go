@@ -87,13 +87,17 @@ func (s *saboteur) inject(ctx context.Context, k kind, label string) error {
 	}
 	took := time.Since(f.at)
 	s.resumed[k.name] = append(s.resumed[k.name], took)
-	say("%s on %s: resumed in %.1f s; %d commands so far", label, nameOf(f.victim), took.Seconds(), s.load.journal.commands())
 	if f.after != nil {
 		if err := f.after(); err != nil {
 			return err
 		}
 	}
-	return s.awaitHealth(ctx)
+	if err := s.awaitHealth(ctx); err != nil {
+		return err
+	}
+	say("%s on %s: resumed in %.1f s, whole in %.1f s; %d commands so far",
+		label, nameOf(f.victim), took.Seconds(), time.Since(f.at).Seconds(), s.load.journal.commands())
+	return nil
 }
 
 func (s *saboteur) awaitViewsMoving(ctx context.Context) error {
