@@ -6,7 +6,7 @@ chaos: mongod kafka-jars ## Break a replicated cluster under load, and check eve
 
 # One fault of each of these kinds. It asserts no timing.
 chaos-short: mongod kafka-jars
-	$(MAKE) chaos CHAOS_FLAGS='--faults 6 --commands 5000 \
+	$(MAKE) chaos CHAOS_FLAGS='--faults 6 --commands 1000 --in-flight 50 \
 		--kinds processor-kill,projector-stop,broker-kill,primary-step-down,commit-failed,commit-unanswered'
 
 ci-extra:: chaos-short

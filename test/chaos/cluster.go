@@ -50,7 +50,11 @@ func (c *cluster) start(ctx context.Context, bin, jars string) (err error) {
 		return err
 	})
 	starting.Go(func() (err error) {
-		args := []string{"--setParameter", "enableTestCommands=1", "--wiredTigerCacheSizeGB", "1", "--oplogSize", "1024", "--slowms", "2000"}
+		args := []string{
+			"--setParameter", "enableTestCommands=1", "--wiredTigerCacheSizeGB", "1.5", "--oplogSize", "2048", "--slowms", "5000",
+			// The members share one machine, where processor time is scarcer than disk or network.
+			"--networkMessageCompressors", "disabled", "--wiredTigerJournalCompressor", "none", "--wiredTigerCollectionBlockCompressor", "none",
+		}
 		c.mongo, err = servers.StartMongo(ctx, servers.MongoConfig{Dir: c.dir, Members: replicas, Args: args})
 		return err
 	})
