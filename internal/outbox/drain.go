@@ -6,44 +6,54 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/state"
-	"github.com/satchel/satchel/internal/store"
 )
 
-// Drain publishes and answers a partition's ledger entries up to a position, and first those of
-// other partitions that they depend on.
+// Drain publishes and answers a partition's ledger entries up to a position. It is for whoever has
+// just fenced the partition.
 func (o *Outbox) Drain(ctx context.Context, partition int, upTo int64) error {
 	if err := o.refresh(ctx); err != nil {
 		return err
 	}
-	return o.drain(ctx, partition, upTo, true)
-}
-
-func (o *Outbox) drain(ctx context.Context, partition int, upTo int64, answer bool) error {
-	rescue := func(ctx context.Context, other int, upTo int64) error { return o.drain(ctx, other, upTo, answer) }
 	for o.answered[partition] < upTo {
-		after := o.answered[partition]
-		entries, err := o.store.Ledger(ctx, partition, after, int(min(upTo-after, ledgerPage)))
+		facts, replies, err := o.reopen(ctx, partition, o.answered[partition], upTo)
 		if err != nil {
 			return err
 		}
-		if len(entries) == 0 || entries[len(entries)-1].Position != after+int64(len(entries)) {
-			return fmt.Errorf("partition %d's ledger lacks an entry after position %d; run `satchel verify`", partition, after)
-		}
-		facts, replies, err := o.reopen(entries)
-		if err != nil {
+		// These are late already, so nothing that they depend on is waited for.
+		if err := o.putOnTopic(ctx, facts, time.Time{}); err != nil {
 			return err
 		}
-		if !answer {
-			replies = nil
-		}
-		if err := o.publish(ctx, facts, replies, time.Time{}, rescue); err != nil {
+		if err := o.Publish(ctx, facts, replies); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *Outbox) reopen(entries []store.Entry) ([]Fact, []Reply, error) {
+// rescue publishes another's events from the ledger. It leaves their results and their mark to the
+// owner, who may only be slow, or to its successor.
+func (o *Outbox) rescue(ctx context.Context, partition int, upTo int64) error {
+	for o.onTopic[partition].Position < upTo {
+		facts, _, err := o.reopen(ctx, partition, o.onTopic[partition].Position, upTo)
+		if err != nil {
+			return err
+		}
+		if err := o.putOnTopic(ctx, facts, time.Time{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reopen reads a page of the ledger.
+func (o *Outbox) reopen(ctx context.Context, partition int, after, upTo int64) ([]Fact, []Reply, error) {
+	entries, err := o.store.Ledger(ctx, partition, after, int(min(upTo-after, ledgerPage)))
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(entries) == 0 || entries[len(entries)-1].Position != after+int64(len(entries)) {
+		return nil, nil, fmt.Errorf("partition %d's ledger lacks an entry after position %d; run `satchel verify`", partition, after)
+	}
 	facts, replies := make([]Fact, len(entries)), make([]Reply, len(entries))
 	for i, entry := range entries {
 		event, err := state.Decode(entry.Event)

@@ -65,13 +65,17 @@ type Fact struct {
 
 // Publish sends a commit's events, which are in order within each partition, and then its replies.
 func (o *Outbox) Publish(ctx context.Context, facts []Fact, replies []Reply) error {
-	return o.publish(ctx, facts, replies, o.clock.Now().Add(patience), o.Drain)
+	if err := o.putOnTopic(ctx, facts, o.clock.Now().Add(patience)); err != nil {
+		return err
+	}
+	if err := o.Answer(ctx, replies); err != nil {
+		return err
+	}
+	return o.noteAnswered(ctx, facts)
 }
 
-// rescuer publishes another partition's events from the ledger.
-type rescuer func(ctx context.Context, partition int, upTo int64) error
-
-func (o *Outbox) publish(ctx context.Context, facts []Fact, replies []Reply, waitUntil time.Time, rescue rescuer) error {
+// putOnTopic waits until a time for the events that facts depend on, then publishes those itself.
+func (o *Outbox) putOnTopic(ctx context.Context, facts []Fact, waitUntil time.Time) error {
 	for pause := time.Millisecond; ; {
 		ready, awaited := o.nextWave(facts)
 		var err error
@@ -79,17 +83,14 @@ func (o *Outbox) publish(ctx context.Context, facts []Fact, replies []Reply, wai
 		case len(ready) > 0:
 			err = o.appendEvents(ctx, ready)
 		case awaited == nil:
-			if err := o.Answer(ctx, replies); err != nil {
-				return err
-			}
-			return o.noteAnswered(ctx, facts)
+			return nil
 		case o.clock.Now().Before(waitUntil):
 			if err = o.refresh(ctx); err == nil && !o.has(*awaited) {
 				err = o.clock.Sleep(ctx, pause)
 				pause = min(2*pause, 16*time.Millisecond)
 			}
 		default:
-			err = rescue(ctx, awaited.Partition, awaited.Position)
+			err = o.rescue(ctx, awaited.Partition, awaited.Position)
 		}
 		if err != nil {
 			return err

@@ -40,20 +40,17 @@ func (o *Outbox) Republish(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := o.store.LowerPublished(ctx, o.onTopic); err != nil {
-		return 0, err
-	}
 	var missing int64
 	for _, p := range partitions {
-		o.answered[p.Number] = o.onTopic[p.Number].Position
-		missing += p.Position - o.answered[p.Number]
+		missing += p.Position - o.onTopic[p.Number].Position
 	}
 	for _, p := range partitions {
-		if err := o.drain(ctx, p.Number, p.Position, false); err != nil {
+		if err := o.rescue(ctx, p.Number, p.Position); err != nil {
 			return 0, err
 		}
 	}
-	return missing, nil
+	// The marks move last: a processor that found them low would send every old result again.
+	return missing, errors.Join(o.store.LowerPublished(ctx, o.onTopic), o.store.RecordPublished(ctx, o.onTopic))
 }
 
 // beyondRepair is for a gap that later events follow: a reader stops there, whatever is appended.

@@ -27,7 +27,14 @@ type contention map[state.Key]time.Time
 type conflicts struct {
 	since time.Time
 	// locks are the existing shared documents that it tried to write.
-	locks []state.Key
+	locks     []state.Key
+	unmatched int
+}
+
+// hopeless reports a mismatch that reloading has not cured. After the first, the batch reads all
+// that it writes from its own snapshot, so the documents themselves must be damaged.
+func (c *conflicts) hopeless(err error) bool {
+	return c.unmatched >= 2 && errors.Is(err, store.ErrUnmatched)
 }
 
 // lock takes the documents that are likely to be fought over before anything is decided. A lost
@@ -53,6 +60,7 @@ func (t *transaction) lock(ctx context.Context, commands []*arrival, locks []sta
 func (l *Lane) yield(ctx context.Context, history *conflicts, t *transaction, conflict error) error {
 	l.Metrics.retries.WithLabelValues("conflict").Inc()
 	if errors.Is(conflict, store.ErrUnmatched) {
+		history.unmatched++
 		l.Metrics.unmatched.Inc()
 	}
 	now := l.Clock.Now()

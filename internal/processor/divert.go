@@ -43,7 +43,7 @@ func (l *Lane) divert(ctx context.Context, batch []*arrival) error {
 			parcel.Add(l.Namespace.Commands(), home,
 				stream.Record{Time: a.Time, Key: []byte(request.PlayerID), Value: a.Value, Headers: carriedHeaders(a.Headers)})
 		} else {
-			l.checkReplyTo(request)
+			checkReplyTo(l.Namespace, request)
 			a.request = request
 		}
 	}
@@ -59,11 +59,11 @@ func (l *Lane) divert(ctx context.Context, batch []*arrival) error {
 }
 
 // checkReplyTo keeps a sender from having results written to any topic but a result topic.
-func (l *Lane) checkReplyTo(request *intake.Request) {
+func checkReplyTo(namespace stream.Namespace, request *intake.Request) {
 	if request.ReplyTo == "" {
 		return
 	}
-	prefix := l.Namespace.Results() + "."
+	prefix := namespace.Results() + "."
 	if strings.HasPrefix(request.ReplyTo, prefix) {
 		return
 	}

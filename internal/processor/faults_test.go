@@ -7,10 +7,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/stream"
@@ -73,6 +75,8 @@ func TestAClaimPublishesItsSendWhenThatOwnerCannot(t *testing.T) {
 	assert.EqualValues(t, 9, r.gold("claim"))
 	stop()
 	assert.Equal(t, []int{0, 1}, order)
+	assert.Empty(t, r.results("send"), "its owner may only be slow, and would answer too")
+	r.run(r.config(), 0)
 	assert.Equal(t, events.Applied, r.await("send").Status)
 }
 
@@ -180,7 +184,7 @@ func TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped(t *testing.T) 
 			r := newRig(t)
 			config := r.config()
 			config.Store = sabotage(r)
-			r.send(grant(alice, "before", 1), grant(poison, "bad", 1), grant(alice, "behind", 1))
+			r.send(grant(alice, "before", 1), grant(poison, "bad", 1), grant(poison, "bad", 1), grant(alice, "behind", 1))
 			r.send(grant(bob, "beside", 1))
 			lane, _ := r.run(config)
 
@@ -196,10 +200,76 @@ func TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped(t *testing.T) 
 			_, complaint, exit = r.CLI(t, "", "partition", "skip", "--partition", "0")
 			require.Zero(t, exit, complaint)
 			assert.EqualValues(t, 2, r.gold("behind"))
+			for _, answer := range r.awaitResults("bad", 2) {
+				assert.Equal(t, events.NotAllowed, answer.Error.Code, "its retry does not stop the partition again")
+			}
 			letters := r.deadLetters()
 			require.Len(t, letters, 1)
 			assert.Equal(t, grant(poison, "bad", 1).Value, letters[0].Value)
 			r.requireVerified()
 		})
 	}
+}
+
+func TestADamagedPlayerStopsOnlyItsPartition(t *testing.T) {
+	for name, damage := range map[string]func(context.Context, *mongo.Collection) error{
+		"deleted, with its bag left": func(ctx context.Context, players *mongo.Collection) error {
+			_, err := players.DeleteOne(ctx, bson.M{"_id": alice})
+			return err
+		},
+		"unreadable": func(ctx context.Context, players *mongo.Collection) error {
+			_, err := players.UpdateByID(ctx, alice, bson.M{"$set": bson.M{"level": "high"}})
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			ore := func(request string) stream.Record {
+				return command(alice, request, `"type":"grant","payload":{"items":[{"templateId":"1002","quantity":1}]}`)
+			}
+			r.send(ore("first"))
+			_, stop := r.run(r.config())
+			r.await("first")
+			stop()
+			require.NoError(t, damage(t.Context(), r.StateDB().Collection("players")))
+			r.send(ore("second"))
+			r.send(grant(bob, "beside", 1))
+			lane, _ := r.run(r.config())
+			r.awaitProblem(lane, "partition 0 is stopped", `request "second"`)
+			assert.EqualValues(t, 1, r.gold("beside"))
+
+			r.remedy("replay", "--partition", "0")
+			assert.EqualValues(t, 2, r.await("second").Changed.Slots[0].Quantity)
+		})
+	}
+}
+
+// corruptLog cannot read partition 0.
+type corruptLog struct{ stream.Log }
+
+type corruptReader struct{ stream.Reader }
+
+func (l corruptLog) NewReader(topic string) stream.Reader {
+	return corruptReader{l.Log.NewReader(topic)}
+}
+
+func (r corruptReader) Read(ctx context.Context, from map[int]int64, wait time.Duration) ([]stream.Fetched, error) {
+	fetches, err := r.Reader.Read(ctx, from, wait)
+	for i := range fetches {
+		if fetches[i].Partition == 0 {
+			fetches[i] = stream.Fetched{Err: errInjected}
+		}
+	}
+	return fetches, err
+}
+
+func TestAPartitionThatCannotBeReadIsReportedWhileOthersGoOn(t *testing.T) {
+	r := newRig(t)
+	config := r.config()
+	config.Log = corruptLog{r.Kafka}
+	r.send(grant(alice, "unread", 1))
+	lane, _ := r.run(config)
+	r.awaitProblem(lane, "reading partition 0", errInjected.Error())
+	r.send(grant(bob, "beside", 1))
+	assert.EqualValues(t, 1, r.gold("beside"))
 }

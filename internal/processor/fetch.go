@@ -54,13 +54,13 @@ func (l *Lane) fetch(ctx context.Context) error {
 			continue
 		}
 		unreadable = fmt.Errorf("reading partition %d of %s: %w", fetched.Partition, l.Namespace.Commands(), fetched.Err)
+		l.partition(fetched.Partition).trouble.note(unreadable, l.Clock.Now())
 		if errors.Is(fetched.Err, stream.ErrOutOfRange) || errors.Is(fetched.Err, stream.ErrNoTopic) || errors.Is(fetched.Err, stream.ErrRefused) {
 			return unreadable
 		}
 	}
 	// One partition between leaders is no reason to stop the others, but must not make an idle lane spin.
 	if unreadable != nil && wait > 0 {
-		l.Logger.Debug().Err(unreadable).Send()
 		return l.Clock.Sleep(ctx, idleWait/10)
 	}
 	return nil
@@ -77,7 +77,31 @@ func (p *partition) enqueue(fetched stream.Fetched) {
 		arrivals[i] = arrival{Record: record, partition: p}
 		p.queue[i] = &arrivals[i]
 	}
-	p.readFrom, p.end = fetched.Next, fetched.End
+	p.readFrom, p.end, p.trouble = fetched.Next, fetched.End, readTrouble{}
+}
+
+// troubleSpan is how long failed reads go on before they are reported, and how long without one
+// ends them: a read that succeeds and finds nothing says nothing.
+const troubleSpan = 5 * time.Second
+
+// readTrouble is a partition's current run of failed reads.
+type readTrouble struct {
+	err         error
+	first, last time.Time
+}
+
+func (t *readTrouble) note(err error, now time.Time) {
+	if now.Sub(t.last) > troubleSpan {
+		t.first = now
+	}
+	t.err, t.last = err, now
+}
+
+func (t *readTrouble) lasting(now time.Time) error {
+	if t.last.Sub(t.first) > troubleSpan && now.Sub(t.last) <= troubleSpan {
+		return t.err
+	}
+	return nil
 }
 
 // offsetAfter is where the partition stands once the first count of its queue are committed.

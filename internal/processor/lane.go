@@ -1,6 +1,7 @@
 package processor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -55,6 +56,7 @@ type partition struct {
 	queue    []*arrival
 	readFrom int64
 	end      int64
+	trouble  readTrouble
 
 	// blocked says why the partition is not owned, and retryAt when to look again.
 	blocked error
@@ -174,12 +176,13 @@ func (l *Lane) Status() Status {
 func (l *Lane) report() {
 	status := Status{Offsets: make(map[int]int64, len(l.partitions))}
 	for _, p := range l.partitions {
+		problem := p.blocked
 		if p.owned() {
+			problem = p.trouble.lasting(l.Clock.Now())
 			status.Offsets[p.number] = p.progress.Offset
 			l.Metrics.of(p.number).lag.Set(float64(max(0, p.end-p.progress.Offset)))
-		} else if status.Problem == nil {
-			status.Problem = p.blocked
 		}
+		status.Problem = cmp.Or(status.Problem, problem)
 	}
 	l.mu.Lock()
 	last := l.status.Problem

@@ -2,13 +2,19 @@ package processor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/satchel/satchel/internal/catalog"
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/intake"
 	"github.com/satchel/satchel/internal/outbox"
+	"github.com/satchel/satchel/internal/rules"
+	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/pkg/events"
 )
 
 // Repairs are what an operator may do to a partition that a processor will not serve. Each moves
@@ -20,7 +26,7 @@ type Repairs struct {
 	Clock     clock.Clock
 }
 
-// Skip dead-letters the record that a partition is stopped at, and returns why it had stopped.
+// Skip dead-letters and rejects the record that a partition is stopped at, and returns why it had stopped.
 func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
 	stored, err := r.Store.Partitions(ctx)
 	if err != nil {
@@ -47,7 +53,47 @@ func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
 	}
 	// A stopped partition's last owner commits nothing more under its token, so that can be used.
 	past := store.Progress{Log: p.Log, Offset: p.Offset + 1, Position: p.Position}
-	return p.Stuck, commitProgress(ctx, r.Store, store.Advance{Partition: number, Token: p.Token, From: p.Offset, To: past})
+	batch := store.Batch{Advances: []store.Advance{{Partition: number, Token: p.Token, From: p.Offset, To: past}}}
+	tx, err := r.Store.Begin(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer tx.Abort(ctx)
+	// A player whose documents cannot be read has no version to put in a rejection.
+	if batch.Entries, err = r.rejection(ctx, tx, p, record); err != nil && !errors.Is(err, store.ErrUnstorable) {
+		return "", err
+	}
+	batch.Advances[0].To.Position += int64(len(batch.Entries))
+	return p.Stuck, tx.Commit(ctx, batch)
+}
+
+// rejection gives a skipped command a ledger entry, unless it has one. Otherwise each retry of it
+// would stop the partition again. The next takeover publishes the entry and answers the sender.
+func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, record stream.Record) ([]store.Entry, error) {
+	request, err := intake.Parse(record.Value)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", store.ErrUnstorable, err)
+	}
+	key := store.Request{PlayerID: request.PlayerID, ID: request.CanonicalID}
+	if answers, err := tx.Answers(ctx, []store.Request{key}); err != nil || len(answers) > 0 {
+		return nil, err
+	}
+	stored, err := tx.Players(ctx, []string{request.PlayerID})
+	if err != nil {
+		return nil, err
+	}
+	world := state.NewWorld()
+	world.AddPlayer(state.NewPlayer(request.PlayerID, p.Number))
+	for _, owned := range stored {
+		world.AddPlayer(state.LoadPlayer(owned))
+	}
+	checkReplyTo(r.Namespace, request)
+	request.Payload, request.Invalid = nil, &events.Error{Code: events.NotAllowed, Message: "the command could not be committed, and an operator skipped it"}
+	origin := state.Origin{Partition: p.Number, Position: p.Position + 1}
+	decision, err := rules.Decide(world, request, rules.Setting{
+		Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
+	})
+	return []store.Entry{{Origin: origin, Request: key, Fingerprint: request.Fingerprint, Event: decision.Encoded, ReplyTo: request.ReplyTo}}, err
 }
 
 func (r Repairs) stuckRecord(ctx context.Context, p store.Partition) (stream.Record, error) {

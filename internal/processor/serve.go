@@ -34,10 +34,10 @@ func (l *Lane) serve(ctx context.Context, edition *Edition, batch []*arrival) er
 				l.lose(l.partition(number), store.Partition{})
 			}
 			err = nil
+		case errors.Is(err, store.ErrUnstorable), errors.Is(err, errUndecidable), retry.hopeless(err):
+			return l.bisect(ctx, edition, batch, err)
 		case errors.Is(err, store.ErrConflict):
 			err = l.yield(ctx, &retry, t, err)
-		case errors.Is(err, store.ErrUnstorable), errors.Is(err, errUndecidable):
-			return l.bisect(ctx, edition, batch, err)
 		}
 		if err != nil {
 			return err

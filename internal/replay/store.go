@@ -14,8 +14,8 @@ import (
 // and may be repeated.
 type Store interface {
 	store.Store
-	// BeginReplay gives partitions to token, whoever holds them, and marks them as replaying. Once
-	// it returns, no commit under an earlier token can land on them.
+	// BeginReplay gives partitions to token, whoever holds them, marks them as replaying and clears
+	// their Stuck. Once it returns, no commit under an earlier token can land on them.
 	BeginReplay(ctx context.Context, partitions []int, token string) error
 	// RestoreLedger makes the ledger hold the entries, which are consecutive.
 	RestoreLedger(ctx context.Context, partition int, token string, entries []store.Entry) error

@@ -39,6 +39,12 @@ func Decode(encoded []byte) (*Event, error) {
 	if err := e.Data.Replay.Effects.check(); err != nil {
 		return nil, fmt.Errorf("decoding an event: %w", err)
 	}
+	if len(e.Data.Postings) == 0 {
+		e.Data.Postings = nil
+	}
+	if len(e.Data.Affects) == 0 {
+		e.Data.Affects = nil
+	}
 	e.Documents()
 	return e, nil
 }

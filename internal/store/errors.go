@@ -8,10 +8,12 @@ import (
 var (
 	// ErrConflict means that another transaction got there first: load and decide again.
 	ErrConflict = errors.New("another transaction changed the same document")
-	// ErrUnmatched is the ErrConflict of a conditional write that matched nothing.
+	// ErrUnmatched is the ErrConflict of a document that, in the transaction's own snapshot, is not
+	// at the version given, or exists though it was to be new.
 	ErrUnmatched = fmt.Errorf("%w: a document is not at the version read", ErrConflict)
-	// ErrUnstorable means that the same batch would fail again: it is too large or breaks a validator.
-	ErrUnstorable = errors.New("the database refuses the batch")
+	// ErrUnstorable means that the same batch would fail again: it is too large, breaks a
+	// validator or needs a document that cannot be read.
+	ErrUnstorable = errors.New("the database cannot do this")
 	// ErrNewerFormat means that a later release wrote the database.
 	ErrNewerFormat = errors.New("the database's format is newer than this release")
 )

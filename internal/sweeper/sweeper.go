@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -23,9 +22,9 @@ import (
 const (
 	sweepEvery = time.Second
 	pageSize   = 1000
-	// mostPerSweep keeps a mass expiry from filling memory and the command log. The rest wait
-	// until these have closed.
-	mostPerSweep = 10_000
+	// mostPerPartition keeps a mass expiry from filling memory and the command log. The rest wait
+	// until these have closed, and a stopped partition holds up no other.
+	mostPerPartition = 2000
 )
 
 // Sweeper looks after the escrows of the players whose homes are Partitions.
@@ -71,11 +70,17 @@ type sweep struct {
 	now            time.Time
 	partitionCount int
 	due            map[string]bool
-	parcel         outbox.Parcel
+	// room holds the partitions that may have more of the kind being gathered.
+	room   map[int]int
+	parcel outbox.Parcel
 }
 
 func (s *sweep) gather(ctx context.Context, kind state.Kind) error {
-	for after, most := (store.Deadline{}), len(s.due)+mostPerSweep; len(s.due) < most; {
+	s.room = map[int]int{}
+	for _, partition := range s.Partitions {
+		s.room[partition] = mostPerPartition
+	}
+	for after := (store.Deadline{}); len(s.room) > 0; {
 		page, err := s.Store.Overdue(ctx, kind, s.now, after, pageSize)
 		if err != nil {
 			return err
@@ -102,8 +107,11 @@ func (s *sweep) add(ctx context.Context, kind state.Kind, escrow store.Deadline)
 		s.partitionCount = min(topic.Partitions, stream.MaxPartitions)
 	}
 	home := stream.PartitionOf(escrow.PlayerID, s.partitionCount)
-	if !slices.Contains(s.Partitions, home) {
+	if s.room[home] == 0 {
 		return nil
+	}
+	if s.room[home]--; s.room[home] == 0 {
+		delete(s.room, home)
 	}
 	id := fmt.Sprintf("%sexpire:%s:%s:%d", intake.SweeperPrefix, kind, escrow.ID, bucket(s.now.Sub(escrow.ExpiresAt)))
 	if s.due[id] = true; s.sent[id] {

@@ -10,7 +10,7 @@ import (
 type Error struct {
 	Code    Code    `json:"code"`
 	Message string  `json:"message"`
-	Details Details `json:"details,omitzero"`
+	Details Details `json:"details"`
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }

@@ -46,14 +46,14 @@ type Data struct {
 	Status  Status `json:"status"`
 	// Version is the player's, after the command.
 	Version  int64     `json:"version"`
-	Postings []Posting `json:"postings,omitempty"`
+	Postings []Posting `json:"postings"`
 	Created  Created   `json:"created,omitzero"`
 	Outcome  Outcome   `json:"outcome,omitempty"`
 	Error    *Error    `json:"error,omitempty"`
 	Reason   string    `json:"reason,omitempty"`
 	Actor    string    `json:"actor,omitempty"`
 	// Affects lists the other players concerned.
-	Affects []string `json:"affects,omitempty"`
+	Affects []string `json:"affects"`
 	// Notices say what a game server may want to tell each player, such as "sold" or "outbid".
 	Notices []Notice `json:"notices,omitempty"`
 	// Catalog is the hash of the catalog that the command was decided under.

@@ -15,7 +15,8 @@ func (s *Store) BeginReplay(_ context.Context, partitions []int, token string) e
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, number := range partitions {
-		s.data.partitions[number].Token, s.data.partitions[number].Replaying = token, true
+		p := &s.data.partitions[number]
+		p.Token, p.Replaying, p.Stuck = token, true, ""
 	}
 	return nil
 }

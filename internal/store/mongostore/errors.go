@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
 
@@ -27,10 +28,12 @@ func classify(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case hasCode(err, codeWriteConflict, codeLockTimeout, codeDuplicateKey):
+	case hasCode(err, codeDuplicateKey):
+		return fmt.Errorf("%w: %w", store.ErrUnmatched, err)
+	case hasCode(err, codeWriteConflict, codeLockTimeout):
 		return fmt.Errorf("%w: %w", store.ErrConflict, err)
 	case hasCode(err, codeValidationFailure, codeTransactionTooLarge, codeTransactionTooLargeForCache, codeObjectTooLarge),
-		errors.Is(err, driver.ErrDocumentTooLarge):
+		errors.Is(err, driver.ErrDocumentTooLarge), errors.As(err, new(*bson.DecodeError)):
 		return fmt.Errorf("%w: %w", store.ErrUnstorable, err)
 	}
 	return err
