@@ -22,7 +22,7 @@ type flags struct {
 	Commands  int      `default:"500000" help:"Least number of different commands to send."`
 	Seed      uint64   `help:"Seed of the faults and the traffic. Drawn at random if 0."`
 	Kinds     []string `default:"${kinds}" enum:"${kinds}" help:"Kinds of fault to draw from: ${enum}."`
-	InFlight  int      `default:"100" help:"Most unanswered commands. More makes batches larger, and adds queueing to the times to resume."`
+	InFlight  int      `default:"1000" help:"Most unanswered commands. More makes batches larger, and adds queueing to the times to resume."`
 	Bin       string   `required:"" type:"existingdir" help:"Folder that holds processor and projector."`
 	KafkaJars string   `required:"" type:"existingdir" help:"Folder of Apache Kafka's jars."`
 }
