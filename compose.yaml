@@ -56,7 +56,7 @@ services:
   mongo:
     image: mongo:8.0
     restart: unless-stopped
-    command: [--replSet, satchel, --bind_ip_all, --setParameter, transactionLifetimeLimitSeconds=10]
+    command: [--replSet, satchel, --bind_ip_all, --setParameter, transactionLifetimeLimitSeconds=8]
     ports: ["127.0.0.1:27017:27017"]
     volumes: ["mongo:/data/db"]
     healthcheck: # the first check also makes the replica set

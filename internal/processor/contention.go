@@ -81,20 +81,23 @@ func (l *Lane) yield(ctx context.Context, history *conflicts, t *transaction, co
 	if waited > giveUpAfter {
 		return conflict
 	}
-	pause := pauseAfter(waited)
+	pause := pauseAfter(waited, now.Sub(t.started), t.changes.Shared == nil)
 	return l.Clock.Sleep(ctx, pause+clock.Jitter(l.Clock, pause))
 }
 
-// pauseAfter shortens as a lane waits, so the longest waiter tends to go next. MongoDB keeps no
-// queue, and a growing pause would starve it. Past a few seconds the holder is likely frozen.
-func pauseAfter(waited time.Duration) time.Duration {
-	switch {
-	case waited < 100*time.Millisecond:
-		return 8 * time.Millisecond
-	case waited < 400*time.Millisecond:
-		return 4 * time.Millisecond
-	case waited < 3*time.Second:
+// pauseAfter shortens as a lane waits, so the longest waiter tends to go next: MongoDB keeps no
+// queue, and a growing pause would starve it. It is counted in what a failed lock took, so that
+// waiters on a busy server do not use up the time that the holder needs to finish.
+func pauseAfter(waited, took time.Duration, atLock bool) time.Duration {
+	if !atLock {
 		return time.Millisecond
 	}
-	return 50 * time.Millisecond
+	unit := min(max(took, time.Millisecond), 20*time.Millisecond)
+	switch {
+	case waited < 200*time.Millisecond:
+		return 12 * unit
+	case waited < 600*time.Millisecond:
+		return 6 * unit
+	}
+	return 3 * unit
 }

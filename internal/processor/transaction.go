@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/satchel/satchel/internal/outbox"
 	"github.com/satchel/satchel/internal/rules"
@@ -26,6 +27,7 @@ type transaction struct {
 	// answers holds the first answer to each request, from the ledger or from this batch.
 	answers map[store.Request]answer
 	locked  []state.Key
+	started time.Time
 
 	// taken is how many of the batch the transaction covers.
 	taken   int
@@ -53,7 +55,7 @@ func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.K
 		if err := l.divert(ctx, batch); err != nil {
 			return err
 		}
-		started := l.Clock.Now()
+		t.started = l.Clock.Now()
 		var err error
 		if t.tx, err = l.Store.Begin(ctx); err != nil {
 			return err
@@ -68,7 +70,7 @@ func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.K
 		if err := t.tx.Commit(ctx, t.batch()); err != nil {
 			return err
 		}
-		l.Metrics.transactionSeconds.Observe(l.Clock.Now().Sub(started).Seconds())
+		l.Metrics.transactionSeconds.Observe(l.Clock.Now().Sub(t.started).Seconds())
 		for _, player := range t.players {
 			l.cache.put(player)
 		}

@@ -103,7 +103,7 @@ func checkServer(ctx context.Context, env *service.Env, store *mongostore.Store)
 	// Reading the limit takes a privilege that the processor need not have.
 	if limit, err := store.TransactionLifetime(ctx); err == nil && limit > longestTransaction {
 		env.Logger.Warn().Stringer("limit", limit).Msg("a frozen processor can block its partitions for as long as MongoDB's " +
-			"transactionLifetimeLimitSeconds; set that to about 10")
+			"transactionLifetimeLimitSeconds; set that to 8")
 	}
 	return nil
 }

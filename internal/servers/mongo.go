@@ -101,7 +101,7 @@ func startMember(mongod string, config MongoConfig, index int) (*MongoMember, er
 	}
 	args := []string{
 		"--dbpath", data, "--bind_ip", "127.0.0.1", "--port", strconv.Itoa(port), "--nounixsocket", "--quiet",
-		"--setParameter", "transactionLifetimeLimitSeconds=10",
+		"--setParameter", "transactionLifetimeLimitSeconds=8",
 		"--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0",
 		"--setParameter", "diagnosticDataCollectionEnabled=false",
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	// maxBatchBytes is about 15,000 purchases. A view folds a batch, so a large one is cheap.
 	maxBatchBytes = 16 << 20
-	// slowCommit is well inside the 10 s that MongoDB should allow a transaction. Batches shrink to
+	// slowCommit is well inside the 8 s that MongoDB should allow a transaction. Batches shrink to
 	// stay under it, down to smallBatchBytes.
 	slowCommit      = 4 * time.Second
 	smallBatchBytes = 256 << 10

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/satchel/satchel/internal/stream"
@@ -15,6 +16,9 @@ import (
 
 const (
 	players = 1000
+	// grinders send the plain commands, and their ids start with grinder.
+	grinders = 100
+	grinder  = "grinder-"
 	// One command in repeatEvery is sent again at once, and as many again later.
 	repeatEvery = 50
 	// remembered is how many commands are kept for the later repeats.
@@ -71,8 +75,9 @@ func (l *load) receive(answers <-chan answer) (answer, error) {
 func requestOf(command commands.Command) request { return request{command.PlayerID, command.RequestID} }
 
 // play sends the full mix until stop is closed, and then waits for the answers that are due.
-func (l *load) play(ctx context.Context, seed uint64, window int, stop <-chan struct{}) error {
-	script := script{generator: traffic.New(seed, players), rng: rand.New(rand.NewPCG(seed, 1))}
+func (l *load) play(ctx context.Context, f flags, stop <-chan struct{}) error {
+	script := script{generator: traffic.New(f.Seed, players), rng: rand.New(rand.NewPCG(f.Seed, 1)), plain: f.Plain}
+	window := f.InFlight
 	answers := make(chan answer, window)
 	for inFlight := 0; ; {
 		select {
@@ -93,7 +98,7 @@ func (l *load) play(ctx context.Context, seed uint64, window int, stop <-chan st
 			if err != nil {
 				return err
 			}
-			if inFlight--; !a.repeat {
+			if inFlight--; !a.repeat && !strings.HasPrefix(a.command.PlayerID, grinder) {
 				script.generator.Observe(a.command, a.result)
 			}
 		}
@@ -104,6 +109,7 @@ func (l *load) play(ctx context.Context, seed uint64, window int, stop <-chan st
 type script struct {
 	generator *traffic.Generator
 	rng       *rand.Rand
+	plain     int
 	last      commands.Command
 	earlier   []commands.Command
 }
@@ -117,7 +123,7 @@ func (s *script) next() commands.Command {
 			return s.earlier[s.rng.IntN(len(s.earlier))]
 		}
 	}
-	s.last = s.generator.Next()
+	s.last = s.fresh()
 	// Slow turnover keeps commands from before the last few faults.
 	if len(s.earlier) < remembered {
 		s.earlier = append(s.earlier, s.last)
@@ -125,6 +131,19 @@ func (s *script) next() commands.Command {
 		s.earlier[s.rng.IntN(remembered)] = s.last
 	}
 	return s.last
+}
+
+// fresh makes a new command. A grinder spends about what it earns, so that whether a plain command
+// is rejected depends on the order of all before it.
+func (s *script) fresh() commands.Command {
+	if s.rng.IntN(100) >= s.plain {
+		return s.generator.Next()
+	}
+	player, gold := fmt.Sprint(grinder, s.rng.IntN(grinders)), client.Currency("gold", 1+s.rng.Int64N(20))
+	if s.rng.IntN(2) == 0 {
+		return client.Grant(player, gold)
+	}
+	return client.Consume(player, gold)
 }
 
 // probe sends a new command to every partition and waits for the answers. The players cannot

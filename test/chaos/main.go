@@ -23,6 +23,7 @@ type flags struct {
 	Seed      uint64   `help:"Seed of the faults and the traffic. Drawn at random if 0."`
 	Kinds     []string `default:"${kinds}" enum:"${kinds}" help:"Kinds of fault to draw from: ${enum}."`
 	InFlight  int      `default:"1000" help:"Most unanswered commands. More makes batches larger, and adds queueing to the times to resume."`
+	Plain     int      `help:"Percentage of commands that only earn or spend gold. The rest are the full mix, which costs the servers several times as much."`
 	Bin       string   `required:"" type:"existingdir" help:"Folder that holds processor and projector."`
 	KafkaJars string   `required:"" type:"existingdir" help:"Folder of Apache Kafka's jars."`
 }
@@ -31,6 +32,9 @@ type flags struct {
 func (f flags) Validate() error {
 	if f.Faults < 0 || f.Commands < 1 || f.InFlight < 1 || len(f.Kinds) == 0 {
 		return errors.New("--commands and --in-flight must be at least 1, --faults at least 0, and --kinds not empty")
+	}
+	if f.Plain < 0 || f.Plain > 99 {
+		return errors.New("--plain must be from 0 to 99")
 	}
 	return nil
 }
@@ -75,7 +79,7 @@ func run(ctx context.Context, f flags, dir string) error {
 	s := &saboteur{cluster: c, load: load, rng: rand.New(rand.NewPCG(f.Seed, 0)), resumed: resumeTimes{}}
 	tasks, playing := errgroup.WithContext(ctx)
 	faultsDone := make(chan struct{})
-	tasks.Go(func() error { return load.play(playing, f.Seed, f.InFlight, faultsDone) })
+	tasks.Go(func() error { return load.play(playing, f, faultsDone) })
 	tasks.Go(func() error {
 		defer close(faultsDone)
 		return s.run(playing, schedule(s.rng, f.Kinds, f.Faults), f.Commands)

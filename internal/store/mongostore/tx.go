@@ -1,7 +1,9 @@
 package mongostore
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -10,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/readpref"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/store"
@@ -39,17 +42,23 @@ func (t *tx) within(ctx context.Context) context.Context {
 }
 
 // Lock sets a field and removes it again: MongoDB locks a document only for a write that changes it.
+// Everyone goes in one order, so two that want the same documents cannot both fail.
 func (t *tx) Lock(ctx context.Context, keys []state.Key) error {
-	var writes []mongo.ClientBulkWrite
-	for kind, ids := range idsByKind(keys) {
-		for _, operator := range []string{"$set", "$unset"} {
-			writes = append(writes, t.store.write(sharedKinds[kind].collection, &mongo.ClientUpdateManyModel{
-				Filter: oneOf("_id", ids), Update: bson.D{{Key: operator, Value: equals("held", true)}},
-			}))
+	keys = slices.SortedFunc(slices.Values(keys), func(a, b state.Key) int {
+		// Vaults come first, as the likeliest to be held.
+		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.ID, b.ID))
+	})
+	writes := &bulk{database: t.store.db.Name()}
+	for _, operator := range []string{"$set", "$unset"} {
+		change := bsoncore.NewDocumentBuilder().StartDocument(operator).AppendBoolean("held", true).FinishDocument().Build()
+		for _, key := range keys {
+			writes.update(sharedKinds[key.Kind].collection, bson.Raw(bsoncore.NewDocumentBuilder().AppendString("_id", key.ID).Build()), bson.Raw(change))
 		}
 	}
-	_, err := t.writeAll(ctx, writes)
-	return err
+	ctx, cancel := context.WithTimeout(t.within(ctx), callTimeout)
+	defer cancel()
+	_, err := writes.run(ctx, t.store.db.Client())
+	return classify(err)
 }
 
 func (t *tx) Answers(ctx context.Context, requests []store.Request) ([]store.Entry, error) {
