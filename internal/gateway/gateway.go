@@ -23,6 +23,7 @@ type gateway struct {
 	api       huma.API
 	store     *mongostore.Store
 	catalogs  catalogCache
+	replays   replayWatch
 	views     *viewstore.Reader
 	log       stream.Log
 	namespace stream.Namespace
@@ -45,7 +46,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 
 	store := mongostore.New(env.StateDB())
 	g := &gateway{
-		store: store, catalogs: catalogCache{store: store}, views: viewstore.NewReader(env.ViewsDB()),
+		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: viewstore.NewReader(env.ViewsDB()),
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))

@@ -34,6 +34,7 @@ func TestPipeline(t *testing.T) {
 	t.Run("dead letters", func(t *testing.T) { checkDeadLetters(t, r) })
 	t.Run("bad queries", func(t *testing.T) { checkBadQueries(t, r) })
 	t.Run("query plans", func(t *testing.T) { checkQueryPlans(t, r, sold) })
+	t.Run("replaying", func(t *testing.T) { checkReplaying(t, r) })
 
 	require.Equal(t, slices.Sorted(maps.Keys(r.routes)), slices.Sorted(maps.Keys(r.succeeded)), "every route is tried")
 }

@@ -84,6 +84,9 @@ func (g *gateway) addPlayerRoutes() {
 }
 
 func (g *gateway) readBag(ctx context.Context, in *bagInput, read func(context.Context, string, int) (mongostore.Holdings, error)) (bagPage, error) {
+	if err := g.replays.check(ctx, in.player()); err != nil {
+		return bagPage{}, err
+	}
 	rules, err := g.catalogs.latest(ctx)
 	if err != nil {
 		return bagPage{}, err
@@ -93,6 +96,9 @@ func (g *gateway) readBag(ctx context.Context, in *bagInput, read func(context.C
 }
 
 func (g *gateway) readAnswer(ctx context.Context, in *answerInput) (events.Result, error) {
+	if err := g.replays.check(ctx, in.player()); err != nil {
+		return events.Result{}, err
+	}
 	entry, err := g.store.Answer(ctx, store.Request{PlayerID: in.player(), ID: intake.CanonicalID(string(in.RequestID))})
 	var event *state.Event
 	if entry != nil {

@@ -7,8 +7,14 @@ import (
 	"github.com/satchel/satchel/internal/stream"
 )
 
-// maxBatchRecords keeps a long queue from turning into one Append that outlasts its timeout.
-const maxBatchRecords = 2000
+const (
+	// maxBatchRecords keeps a long queue from turning into one Append that outlasts its timeout.
+	maxBatchRecords = 2000
+	// A broker's cost is mostly for each partition of each request. So once one Append has spanned
+	// busyLanes, the next starts no sooner than busyPace after it.
+	busyLanes = 4
+	busyPace  = 15 * time.Millisecond
+)
 
 // lane is one partition of the command topic. It has one Append in flight at most, and a failed one
 // goes back to the head of the queue, so nothing is overtaken. Client.mu guards it.
@@ -41,7 +47,7 @@ func (c *Client) wakeSender() {
 	}
 }
 
-// send never lingers: a batch is whatever was submitted during the Append before it.
+// send batches whatever was submitted during the Append before, and lingers only when busy.
 func (c *Client) send() {
 	for {
 		select {
@@ -57,8 +63,12 @@ func (c *Client) send() {
 			}
 		}
 		c.mu.Unlock()
+		began := time.Now()
 		for _, lane := range c.ship(shipments) {
 			c.workers.Go(func() { c.nurse(lane) })
+		}
+		if len(shipments) >= busyLanes {
+			time.Sleep(busyPace - time.Since(began))
 		}
 	}
 }
