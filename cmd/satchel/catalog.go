@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/satchel/satchel/internal/catalog"
 	"github.com/satchel/satchel/pkg/commands"
@@ -68,7 +67,7 @@ func (c catalogOdds) Run() error {
 		return c.printJSON(loaded, drops)
 	}
 	fmt.Printf("Rates for one draw from %s. Draws in one opening: %d.\n\n", c.Loot, loaded.Loot[c.Loot].Rolls)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable()
 	fmt.Fprintln(table, "TABLE\tDROP\tBASE\tWITH PITY\tBASE, EXACT\tWITH PITY, EXACT")
 	for _, drop := range drops {
 		fmt.Fprintf(table, "%s\t%s\t%s%%\t%s%%\t%s\t%s\n", drop.Table, describeDrop(loaded, drop),

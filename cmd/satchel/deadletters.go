@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/satchel/satchel/internal/deadletter"
 	"github.com/satchel/satchel/internal/service"
@@ -53,26 +50,11 @@ func printDeadLetters(letters []events.DeadLetter) error {
 		fmt.Println("no dead letters")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable()
 	fmt.Fprintln(table, "TIME\tPARTITION\tOFFSET\tBYTES\tCAUSE\tKEY\tVALUE")
 	for _, letter := range letters {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\t%s\n", letter.Time.UTC().Format(time.RFC3339), letter.Partition, letter.Offset,
 			letter.Size, excerpt(letter.Cause, 200), excerpt(string(letter.Key), 40), excerpt(string(letter.Value), 60))
 	}
 	return table.Flush()
-}
-
-// excerpt makes the start of arbitrary bytes fit for one cell on a terminal.
-func excerpt(text string, length int) string {
-	var cell strings.Builder
-	for _, r := range text {
-		if length--; length < 0 {
-			return cell.String() + "…"
-		}
-		if !unicode.IsPrint(r) {
-			r = unicode.ReplacementChar
-		}
-		cell.WriteRune(r)
-	}
-	return cell.String()
 }

@@ -8,7 +8,6 @@ import (
 	"iter"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -90,7 +89,7 @@ func printHistoryJSON(pages iter.Seq2[[]viewstore.Entry, error]) error {
 }
 
 func (c historyCommand) printTable(pages iter.Seq2[[]viewstore.Entry, error]) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable()
 	for entries, err := range pages {
 		if err != nil {
 			return err

@@ -8,9 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"github.com/satchel/satchel/internal/sendfile"
 	"github.com/satchel/satchel/internal/service"
 )
@@ -55,31 +52,4 @@ func (c sendCommand) Run(ctx context.Context, env *service.Env) error {
 		return fmt.Errorf("%d of %d lines failed", failed, failed+summary.Applied)
 	}
 	return nil
-}
-
-// sendProgress is visible on a terminal that is not busy with the commands or their results.
-func sendProgress(input *os.File) *progressbar.ProgressBar {
-	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-	size := int64(-1)
-	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		size = info.Size()
-	}
-	return progressbar.NewOptions64(size,
-		progressbar.OptionSetVisibility(isTerminal(os.Stderr) && !isTerminal(os.Stdout) && !isTerminal(input)),
-		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription("sending"),
-		progressbar.OptionShowBytes(true),
-		progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionClearOnFinish(),
-	)
-}
-
-// aboveBar writes whole lines to standard error without tearing a progress bar.
-type aboveBar struct{ bar *progressbar.ProgressBar }
-
-func (a aboveBar) Write(line []byte) (int, error) {
-	if err := a.bar.Clear(); err != nil {
-		return 0, err
-	}
-	return os.Stderr.Write(line)
 }

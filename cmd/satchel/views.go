@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -37,7 +36,7 @@ func (c viewsListCommand) Run(ctx context.Context, env *service.Env) error {
 		fmt.Println("No projector has built a view yet.")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable()
 	fmt.Fprintln(table, "VIEW\tGENERATION\tSTATE\tAPPLIED\tLAG\tPROBLEM")
 	for _, s := range statuses {
 		fmt.Fprintf(table, "%s\t%d\t%s\t%d\t%d\t%s\n", s.View, s.Generation, s.State, s.Applied, s.Lag, s.Problem)
