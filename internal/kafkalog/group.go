@@ -14,6 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 	"github.com/segmentio/kafka-go/protocol/leavegroup"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/stream"
 )
 
@@ -70,7 +71,7 @@ func (g *group) Run(ctx context.Context, serve func(context.Context, stream.Assi
 			return fmt.Errorf("join group %s: %w", g.name, err)
 		}
 		g.warn(err)
-		pause(ctx, joinBackoff)
+		_ = clock.System{}.Sleep(ctx, joinBackoff)
 	}
 }
 
@@ -154,7 +155,7 @@ func (g *group) serveGeneration(ctx context.Context, generation *kafka.Generatio
 
 // watchTopic returns when the topic is deleted, replaced or resized, none of which starts a rebalance.
 func (g *group) watchTopic(ctx context.Context, known stream.Topic) error {
-	for pause(ctx, topicCheckEvery) {
+	for (clock.System{}).Sleep(ctx, topicCheckEvery) == nil {
 		topic, err := g.client.Describe(ctx, g.topic)
 		if errors.Is(err, stream.ErrNoTopic) || (err == nil && topic != known) {
 			return errTopicChanged
@@ -224,14 +225,4 @@ func (b checkedBalancer) AssignGroups(members []kafka.GroupMember, partitions []
 		b.stop(errTopicChanged)
 	}
 	return b.RangeGroupBalancer.AssignGroups(members, partitions)
-}
-
-// pause reports whether ctx outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

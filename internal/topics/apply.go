@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/kafkalog"
 	"github.com/satchel/satchel/internal/stream"
 )
@@ -175,10 +176,8 @@ func settle(ctx context.Context, check func() error) error {
 		if err == nil || errors.Is(err, stream.ErrRefused) || time.Since(began) > settleTimeout {
 			return err
 		}
-		select {
-		case <-time.After(settleStep):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := (clock.System{}).Sleep(ctx, settleStep); err != nil {
+			return err
 		}
 	}
 }

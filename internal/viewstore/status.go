@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/stream"
 	"github.com/satchel/satchel/internal/viewcopy"
 )
@@ -74,10 +75,8 @@ func (r *Reader) CatchUp(ctx context.Context, log stream.Log, namespace stream.N
 		case ctx.Err() == nil || behind == nil:
 			behind = err
 		}
-		select {
-		case <-ctx.Done():
+		if (clock.System{}).Sleep(ctx, catchUpInterval) != nil {
 			return behind
-		case <-time.After(catchUpInterval):
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/stream"
 )
 
@@ -43,12 +44,7 @@ func (c *Client) persist(ctx context.Context, try func() error) error {
 func pause(ctx context.Context, failures int) bool {
 	const first, longest = 25 * time.Millisecond, time.Second
 	wait := min(first<<min(failures, 6), longest)
-	select {
-	case <-time.After(wait/2 + rand.N(wait/2)):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return clock.System{}.Sleep(ctx, wait/2+rand.N(wait/2)) == nil
 }
 
 func (c *Client) note(trouble error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/kafkalog"
 	"github.com/satchel/satchel/internal/stream"
 	"github.com/satchel/satchel/internal/viewcopy"
@@ -128,7 +129,7 @@ func (r *Runner) Run(ctx context.Context) {
 			r.logger.Error().Err(err).Msg("views are not being kept up to date")
 		}
 		r.health.Store(&err)
-		sleep(ctx, pause)
+		_ = clock.System{}.Sleep(ctx, pause)
 	}
 }
 
@@ -199,11 +200,4 @@ func (r *Runner) stopWorkers(which func(*worker) bool) {
 		}
 	}
 	stopping.Wait()
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/viewcopy"
 )
 
@@ -75,7 +76,7 @@ func (w *worker) run(ctx context.Context) {
 		default:
 			w.runner.metrics.failures.WithLabelValues(w.view.Name).Inc()
 			w.problem.Store(&err)
-			sleep(ctx, w.backoff)
+			_ = clock.System{}.Sleep(ctx, w.backoff)
 			w.backoff = min(2*w.backoff, maxBackoff)
 		}
 	}
@@ -96,7 +97,7 @@ func (w *worker) standBy(ctx context.Context) {
 		if err == nil && stored.Commit == last {
 			return
 		}
-		sleep(ctx, rivalPatience)
+		_ = clock.System{}.Sleep(ctx, rivalPatience)
 		if err != nil {
 			return
 		}
@@ -131,7 +132,7 @@ func (w *worker) follow(ctx context.Context) error {
 		follower.advance(w.stored.Progress)
 		// A rebuild does not pause, since it must draw level with the serving copy.
 		if !full && w.stored.State == viewcopy.Serving {
-			sleep(ctx, commitInterval-time.Since(began))
+			_ = clock.System{}.Sleep(ctx, commitInterval-time.Since(began))
 		}
 	}
 }
