@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/stream"
 )
 
 // Republish appends from the ledger whatever the event topic lacks, and returns how many events
@@ -16,7 +17,7 @@ func (o *Outbox) Republish(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	bounds, err := o.eventBounds(ctx, len(partitions))
+	bounds, err := stream.MatchingBounds(ctx, o.log, o.namespace.Events(), len(partitions))
 	if err != nil {
 		return 0, err
 	}

@@ -33,7 +33,7 @@ func (o *Outbox) Survey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bounds, err := o.eventBounds(ctx, len(before))
+	bounds, err := stream.MatchingBounds(ctx, o.log, o.namespace.Events(), len(before))
 	if err != nil {
 		return err
 	}
@@ -92,14 +92,6 @@ func (o *Outbox) see(p store.Partition, event store.Published) error {
 		o.onTopic[p.Number] = event
 	}
 	return nil
-}
-
-func (o *Outbox) eventBounds(ctx context.Context, partitions int) ([]stream.Bounds, error) {
-	bounds, err := o.log.Bounds(ctx, o.namespace.Events())
-	if err == nil && len(bounds) != partitions {
-		err = fmt.Errorf("%s has %d partitions and the database has %d", o.namespace.Events(), len(bounds), partitions)
-	}
-	return bounds, err
 }
 
 // scan visits the position and offset of every record from the offsets given to the bounds' ends.

@@ -127,7 +127,7 @@ func (r Repairs) Rewind(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	bounds, err := commandBounds(ctx, r.Log, r.Namespace, len(stored))
+	bounds, err := stream.MatchingBounds(ctx, r.Log, r.Namespace.Commands(), len(stored))
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func (l *Lane) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bounds, err := commandBounds(ctx, l.Log, l.Namespace, len(stored))
+	bounds, err := stream.MatchingBounds(ctx, l.Log, l.Namespace.Commands(), len(stored))
 	if err != nil {
 		return err
 	}
@@ -105,14 +105,6 @@ func (l *Lane) inspect(ctx context.Context) error {
 	}
 	l.world.stored, l.world.watchedAt, l.savedCatalog = stored, l.Clock.Now(), ""
 	return nil
-}
-
-func commandBounds(ctx context.Context, log stream.Log, namespace stream.Namespace, count int) ([]stream.Bounds, error) {
-	bounds, err := log.Bounds(ctx, namespace.Commands())
-	if err == nil && len(bounds) != count {
-		err = fmt.Errorf("%s has %d partitions and the database has %d", namespace.Commands(), len(bounds), count)
-	}
-	return bounds, err
 }
 
 // astray says why a stored offset means nothing in the command log, or returns "".
