@@ -65,12 +65,6 @@ func (p *Process) current() (*os.Process, chan struct{}) {
 	return p.running, p.ended
 }
 
-// PID is the id of the child last started.
-func (p *Process) PID() int {
-	running, _ := p.current()
-	return running.Pid
-}
-
 // Ended is closed when the child last started has ended.
 func (p *Process) Ended() <-chan struct{} {
 	_, ended := p.current()

@@ -42,15 +42,15 @@ func (b *Bag) Used() int { return b.used }
 func (b *Bag) Slot(n int) events.Slot {
 	if n/ChunkSlots < len(b.chunks) {
 		slots := b.chunks[n/ChunkSlots].Slots
-		if i, ok := FindSlot(slots, n); ok {
+		if i, ok := findSlot(slots, n); ok {
 			return slots[i]
 		}
 	}
 	return events.Slot{Slot: n}
 }
 
-// FindSlot searches sorted slots for slot n, as slices.BinarySearch does.
-func FindSlot(slots []events.Slot, n int) (int, bool) {
+// findSlot searches sorted slots for slot n, as slices.BinarySearch does.
+func findSlot(slots []events.Slot, n int) (int, bool) {
 	return slices.BinarySearchFunc(slots, n, func(s events.Slot, n int) int { return cmp.Compare(s.Slot, n) })
 }
 
@@ -78,7 +78,7 @@ func (b *Bag) NextFree(from int) int {
 	for index := n / ChunkSlots; index < len(b.chunks); index++ {
 		end := (index + 1) * ChunkSlots
 		if slots := b.chunks[index].Slots; len(slots) < ChunkSlots {
-			for i, _ := FindSlot(slots, n); i < len(slots) && slots[i].Slot == n; i++ {
+			for i, _ := findSlot(slots, n); i < len(slots) && slots[i].Slot == n; i++ {
 				n++
 			}
 			if n < end {
@@ -150,7 +150,7 @@ func (b *Bag) load(chunk Chunk) {
 
 func (b *Bag) set(slot events.Slot) {
 	chunk := b.chunk(slot.Slot / ChunkSlots)
-	i, filled := FindSlot(chunk.Slots, slot.Slot)
+	i, filled := findSlot(chunk.Slots, slot.Slot)
 	var old events.Slot
 	if filled {
 		old = chunk.Slots[i]

@@ -32,7 +32,6 @@ type Answer struct {
 	Command commands.Command
 	Result  events.Result
 	Err     error
-	Latency time.Duration
 }
 
 // Run plays until the options end it or ctx does, which is not an error.
@@ -98,9 +97,9 @@ func (r *run) play(ctx context.Context, c *client.Client) {
 }
 
 func (r *run) submit(ctx context.Context, c *client.Client) {
-	command, start := r.generator.Next(), time.Now()
+	command := r.generator.Next()
 	r.failure = c.Submit(ctx, command, func(result events.Result, err error) {
-		r.answers <- Answer{Command: command, Result: result, Err: err, Latency: time.Since(start)}
+		r.answers <- Answer{Command: command, Result: result, Err: err}
 	})
 	if r.failure == nil {
 		r.inFlight++
