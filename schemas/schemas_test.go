@@ -165,7 +165,7 @@ func TestReadersTolerateWhatLaterReleasesAdd(t *testing.T) {
 		event   = `{"specversion":"1.0","id":"e","source":"/satchel/a","type":"satchel.title.awarded","subject":"p1",
 			"time":"2030-01-01T00:00:00Z","datacontenttype":"application/json","region":"new","data":{"schemaVersion":2,
 			"partition":0,"position":1,"requestId":"r","command":"title.award","status":"applied","version":1,
-			"catalog":"c","postings":[` + posting + `],"title":"new"}}`
+			"catalog":"c","affects":[],"postings":[` + posting + `],"title":"new"}}`
 		result = `{"requestId":"r","playerId":"p1","status":"rejected","duplicate":false,"version":1,"hint":"new",
 			"error":{"code":"too_soon","message":"m","details":{"retryAt":"new"}}}`
 	)

@@ -100,6 +100,7 @@ func TestACommitWithNoReplyHasOneEffect(t *testing.T) {
 			assert.EqualValues(t, 10, r.gold("first"))
 			r.send(grant(alice, "second", 1))
 			assert.EqualValues(t, 11, r.gold("second"))
+			assert.Positive(t, r.counted("lane_failures"))
 			assert.Equal(t, []int64{1, 2}, positions(r.events()))
 		})
 	}
@@ -131,6 +132,7 @@ func TestAFormerOwnerCannotCommit(t *testing.T) {
 	require.ErrorAs(t, <-outcome, &fenced)
 	assert.Equal(t, []int{0}, fenced.Partitions)
 	stopZombie()
+	assert.Positive(t, r.counted("fenced"))
 
 	r.send(grant(alice, "after", 1))
 	assert.EqualValues(t, 11, r.gold("after"))
@@ -154,6 +156,7 @@ func TestABatchTooLargeForTheDatabaseIsSplit(t *testing.T) {
 	assert.EqualValues(t, 21, r.gold("last"))
 	testenv.Eventually(t, "every event", func() bool { return len(r.events()) == 41 })
 	assert.Positive(t, refused.Load())
+	assert.EqualValues(t, refused.Load(), r.counted("validator_failures"))
 	r.requireVerified()
 }
 

@@ -46,6 +46,7 @@ func TestBadInputIsAnsweredOrKeptAndTheNextCommandApplies(t *testing.T) {
 		assert.Equal(t, r.Namespace.Commands(), letter.Topic)
 	}
 	assert.Len(t, r.events(), 3)
+	assert.Equal(t, []int{5, 2, 1}, []int{r.counted("dead_letters"), r.counted("rejections"), r.counted("commands_applied")})
 }
 
 func TestARequestIDTakesEffectOnce(t *testing.T) {
@@ -71,6 +72,7 @@ func TestARequestIDTakesEffectOnce(t *testing.T) {
 	assert.Equal(t, events.InsufficientFunds, r.awaitResults("overdraft", 2)[1].Error.Code, "a rejection is final, though the gold is there now")
 	assert.Len(t, r.awaitResults(id, 4), 4, "a clean stop repeats nothing")
 	assert.Len(t, r.events(), 4, "another player may use the same id")
+	assert.Equal(t, 3, r.counted("duplicate_requests"))
 }
 
 func TestARecordOnTheWrongPartitionIsForwardedWithItsTimeAndTrace(t *testing.T) {
@@ -84,6 +86,7 @@ func TestARecordOnTheWrongPartitionIsForwardedWithItsTimeAndTrace(t *testing.T) 
 
 	assert.EqualValues(t, 5, r.gold("stray"))
 	assert.Equal(t, 0, r.events()[0].Data.Partition)
+	assert.Equal(t, 1, r.counted("forwards"))
 	forwarded := r.records(r.Namespace.Commands())[0]
 	assert.Equal(t, alice, string(forwarded.Key))
 	assert.True(t, stray.Time.Equal(forwarded.Time))
@@ -118,5 +121,7 @@ func TestACacheTooSmallForAnyPlayerLosesNothing(t *testing.T) {
 	r.send(append(grants(bob, 10), grant(bob, "last", 1))...)
 	r.run(config)
 	assert.EqualValues(t, 11, r.gold("last"))
+	assert.Zero(t, r.counted("cache_hits"))
+	assert.Positive(t, r.counted("cache_misses"))
 	r.requireVerified()
 }

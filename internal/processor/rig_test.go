@@ -39,14 +39,15 @@ func playerOn(partition int, name string) string {
 // rig runs lanes on real servers, with room to put a fault between the two.
 type rig struct {
 	*testenv.Env
-	t     *testing.T
-	store *mongostore.Store
+	t       *testing.T
+	store   *mongostore.Store
+	metrics *processor.Metrics
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	env := testenv.New(t, partitionCount)
-	return &rig{env, t, mongostore.New(env.StateDB())}
+	return &rig{env, t, mongostore.New(env.StateDB()), processor.NewMetrics(env.Metrics)}
 }
 
 func (r *rig) config() processor.Config {
@@ -56,7 +57,7 @@ func (r *rig) config() processor.Config {
 		Namespace: r.Namespace, Log: r.Kafka, Store: r.store, Clock: clock.System{},
 		Catalog: func() *processor.Edition { return &processor.Edition{Catalog: parsed, Text: text} },
 		Secret:  []byte("secret"), MaxBatch: 100, CacheBytes: 1 << 20,
-		Metrics: processor.NewMetrics(nil), Logger: zerolog.New(zerolog.NewTestWriter(r.t)).Level(zerolog.InfoLevel),
+		Metrics: r.metrics, Logger: zerolog.New(zerolog.NewTestWriter(r.t)).Level(zerolog.InfoLevel),
 	}
 }
 
@@ -190,6 +191,20 @@ func (r *rig) requireVerified() {
 	report, err := verify.Run(r.t.Context(), verify.Config{Namespace: r.Namespace, Log: r.Kafka, Store: r.store})
 	require.NoError(r.t, err)
 	require.NoError(r.t, report.Err())
+}
+
+// counted sums a counter of the rig's lanes over its labels.
+func (r *rig) counted(name string) (total int) {
+	families, err := r.Metrics.Gather()
+	require.NoError(r.t, err)
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			if family.GetName() == "satchel_"+name+"_total" {
+				total += int(metric.GetCounter().GetValue())
+			}
+		}
+	}
+	return total
 }
 
 // commitHook puts a function in the place of every commit.

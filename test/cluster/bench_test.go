@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/testenv"
@@ -82,4 +83,33 @@ func BenchmarkBusyVault(b *testing.B) {
 	b.ReportMetric(float64(vault.Load())/seconds, "vault/s")
 	b.ReportMetric(time.Duration(longest.Load()).Seconds(), "longest-wait-s")
 	c.verify()
+}
+
+// BenchmarkExpiry gives 1,000 mails one lifetime, and reports how long after its deadline the
+// last was closed.
+func BenchmarkExpiry(b *testing.B) {
+	c := newPair(b)
+	var latest time.Duration
+	for b.Loop() {
+		c.all(each(names("idler", 1000), commands.MailGrant{Goods: gold(1), ExpiresInSeconds: 2})...)
+		var mail []struct {
+			Status               string
+			ExpiresAt, UpdatedAt time.Time
+		}
+		testenv.Eventually(b, "every mail to expire", func() bool {
+			cursor, err := c.StateDB().Collection("mail").Find(b.Context(), bson.M{})
+			require.NoError(b, err)
+			require.NoError(b, cursor.All(b.Context(), &mail))
+			for _, m := range mail {
+				if m.Status == "open" {
+					return false
+				}
+			}
+			return true
+		})
+		for _, m := range mail {
+			latest = max(latest, m.UpdatedAt.Sub(m.ExpiresAt))
+		}
+	}
+	b.ReportMetric(latest.Seconds(), "latest-s")
 }

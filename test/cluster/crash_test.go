@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/servers"
 	"github.com/satchel/satchel/internal/testenv"
@@ -70,6 +71,35 @@ func TestAProcessorFailsUnderLoadWithEveryCommandSentTwice(t *testing.T) {
 			c.verify()
 		})
 	}
+}
+
+func TestFaultsThatMongodItselfRaises(t *testing.T) {
+	t.Parallel()
+	mongo, err := servers.StartMongo(t.Context(), servers.MongoConfig{Dir: t.TempDir(), Args: []string{"--setParameter", "enableTestCommands=1"}})
+	require.NoError(t, err)
+	t.Cleanup(mongo.Kill)
+	c := newCluster(t, testenv.NewOn(t, testenv.Brokers(t), mongo.URI, 1))
+	fail := func(times int, how bson.M) {
+		require.NoError(t, mongo.Members[0].Run(t.Context(), bson.D{
+			{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: bson.M{"times": times}}, {Key: "data", Value: how},
+		}).Err())
+	}
+
+	const transactionTooLargeForCache = 388
+	fail(2, bson.M{"failCommands": bson.A{"bulkWrite"}, "errorCode": transactionTooLargeForCache})
+	backlog := c.submit(each(names("p", 40), commands.Grant(gold(1)))...)
+	testenv.Eventually(t, "a backlog", func() bool {
+		bounds, err := c.Kafka.Bounds(t.Context(), c.Namespace.Commands())
+		return err == nil && bounds[0].End >= 40
+	})
+	p := c.Start(t, "processor")
+	assert.Equal(t, map[events.Code]int{"": 40}, tally(backlog()))
+	_, metrics := p.Get("/metrics")
+	assert.Contains(t, metrics, `satchel_transaction_retries_total{cause="split"} 2`)
+
+	fail(2, bson.M{"failCommands": bson.A{"commitTransaction"}, "closeConnection": true})
+	assert.EqualValues(t, 11, c.must("p0", commands.Grant(gold(10))).Changed.Currencies["gold"])
+	assert.EqualValues(t, 41, c.verify().Events)
 }
 
 func TestACommandPendingThroughAnOutageAndARestartAppliesOnce(t *testing.T) {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -49,6 +50,16 @@ func TestStorage(t *testing.T) {
 	t.Run("no document passes 256 KiB", func(t *testing.T) {
 		c := c.with(t)
 		c.fillBag("hoarder", 20_000)
+		// The largest events: 500 instances, of a player with the longest id, go into escrow and out.
+		collector := strings.Repeat("c", 128)
+		c.must(collector, commands.PlayerUpdate{BagSlots: new(500)})
+		var armoury commands.Goods
+		for range 4 {
+			armoury.Instances = append(armoury.Instances, c.must(collector, commands.Grant(client.Items("3001", 125))).Created.Instances...)
+		}
+		order := c.must(collector, commands.MarketList{Goods: armoury, Currency: "gold", Price: 1}).Created.Orders[0]
+		c.must(collector, commands.MarketCancel{OrderID: order})
+		c.must(collector, commands.MailClaim{})
 		for _, name := range []string{"players", "inventoryChunks", "playerCounters", "itemInstances", "mail", "trades", "marketOrders", "guilds", "guildVaults", "ledger"} {
 			cursor, err := c.StateDB().Collection(name).Aggregate(t.Context(),
 				bson.A{bson.M{"$group": bson.M{"_id": nil, "largest": bson.M{"$max": bson.M{"$bsonSize": "$$ROOT"}}}}})

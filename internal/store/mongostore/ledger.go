@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
@@ -18,11 +19,15 @@ const positionBits = 48
 
 const ledgerPageBytes = 4 << 20
 
+// packFrom is the size from which an event is compressed, to keep its entry a small document.
+const packFrom = 128 << 10
+
 type ledgerDocument struct {
 	ID          int64  `bson:"_id"`
 	Request     string `bson:"request"`
 	Fingerprint string `bson:"fingerprint"`
 	Event       []byte `bson:"event"`
+	Packed      []byte `bson:"eventZstd"`
 	ReplyTo     string `bson:"replyTo"`
 	Trace       string `bson:"trace"`
 }
@@ -37,13 +42,21 @@ func encodeEntry(e store.Entry) bson.Raw {
 	body = bsoncore.AppendInt64Element(body, "_id", ledgerID(e.Partition, e.Position))
 	body = bsoncore.AppendStringElement(body, "request", requestKey(e.Request))
 	body = bsoncore.AppendStringElement(body, "fingerprint", e.Fingerprint)
-	body = bsoncore.AppendBinaryElement(body, "event", bson.TypeBinaryGeneric, e.Event)
+	if len(e.Event) < packFrom {
+		body = bsoncore.AppendBinaryElement(body, "event", bson.TypeBinaryGeneric, e.Event)
+	} else {
+		body = bsoncore.AppendBinaryElement(body, "eventZstd", bson.TypeBinaryGeneric, zstd.EncodeTo(nil, e.Event))
+	}
 	body = appendUnlessEmpty(body, "replyTo", e.ReplyTo)
 	return endDocument(appendUnlessEmpty(body, "trace", e.Trace), start)
 }
 
 func (d ledgerDocument) entry() store.Entry {
 	playerID, requestID, _ := strings.Cut(d.Request, separator)
+	if d.Packed != nil {
+		// A damaged event comes back cut short, and whoever decodes it names the entry.
+		d.Event, _ = zstd.DecodeTo(nil, d.Packed)
+	}
 	return store.Entry{
 		Origin:      state.Origin{Partition: int(d.ID >> positionBits), Position: d.ID & (1<<positionBits - 1)},
 		Request:     store.Request{PlayerID: playerID, ID: requestID},
@@ -63,7 +76,7 @@ func (s *Store) Ledger(ctx context.Context, partition int, after int64, limit in
 	}
 	defer func() { _ = cursor.Close(ctx) }()
 	var entries []store.Entry
-	for size := 0; size < ledgerPageBytes && cursor.Next(ctx); size += len(cursor.Current) {
+	for size := 0; size < ledgerPageBytes && cursor.Next(ctx); size += len(entries[len(entries)-1].Event) {
 		var document ledgerDocument
 		if err := cursor.Decode(&document); err != nil {
 			return nil, err

@@ -17,7 +17,7 @@ import (
 // Foreign reports whether the database holds a collection that is not part of Satchel's state.
 func (s *Store) Foreign(ctx context.Context) (bool, error) {
 	known := []string{"system.profile"}
-	for _, c := range schema {
+	for _, c := range schema() {
 		known = append(known, c.collection)
 	}
 	others, err := s.db.ListCollectionNames(ctx, equals("name", equals("$nin", known)))

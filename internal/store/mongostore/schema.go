@@ -43,32 +43,37 @@ var (
 	guildsByMember      = ascending("members.playerId", "_id")
 )
 
-var schema = []struct {
+type collectionSchema struct {
 	collection string
 	validator  *shape
 	indexes    []mongo.IndexModel
-}{
-	{players, profileShape, nil},
-	{chunks, chunkShape, []mongo.IndexModel{unique("playerId", "chunk")}},
-	{counters, counterShape, []mongo.IndexModel{unique("playerId", "name")}},
-	{instances, instanceShape, []mongo.IndexModel{{Keys: instancesByLocation}, {Keys: instancesByTemplate}}},
-	{mail, escrowShape, []mongo.IndexModel{
-		whileOpen("to", "createdAt", "sequence", "_id"), whileOpen("from", "_id"), whileOpen("expiresAt", "_id"),
-	}},
-	{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("to", "_id"), whileOpen("expiresAt", "_id")}},
-	{orders, escrowShape, []mongo.IndexModel{
-		whileOpen("from", "_id"), whileOpen("bidder", "_id"), whileOpen("expiresAt", "_id"),
-		{Keys: ordersByPrice, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
-		{Keys: ordersByTemplate, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
-	}},
-	{guilds, guildShape, []mongo.IndexModel{{Keys: guildsByMember}}},
-	{vaults, vaultShape, nil},
-	{onceKeys, nil, nil},
-	{ledger, nil, []mongo.IndexModel{unique("request")}},
-	{partitions, partitionShape, nil},
-	{published, nil, nil},
-	{catalogs, nil, []mongo.IndexModel{{Keys: ascending("usedAt")}}},
-	{settings, nil, nil},
+}
+
+// schema is made afresh for each use, because the driver writes to an index's options.
+func schema() []collectionSchema {
+	return []collectionSchema{
+		{players, profileShape, nil},
+		{chunks, chunkShape, []mongo.IndexModel{unique("playerId", "chunk")}},
+		{counters, counterShape, []mongo.IndexModel{unique("playerId", "name")}},
+		{instances, instanceShape, []mongo.IndexModel{{Keys: instancesByLocation}, {Keys: instancesByTemplate}}},
+		{mail, escrowShape, []mongo.IndexModel{
+			whileOpen("to", "createdAt", "sequence", "_id"), whileOpen("from", "_id"), whileOpen("expiresAt", "_id"),
+		}},
+		{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("to", "_id"), whileOpen("expiresAt", "_id")}},
+		{orders, escrowShape, []mongo.IndexModel{
+			whileOpen("from", "_id"), whileOpen("bidder", "_id"), whileOpen("expiresAt", "_id"),
+			{Keys: ordersByPrice, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
+			{Keys: ordersByTemplate, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
+		}},
+		{guilds, guildShape, []mongo.IndexModel{{Keys: guildsByMember}}},
+		{vaults, vaultShape, nil},
+		{onceKeys, nil, nil},
+		{ledger, nil, []mongo.IndexModel{unique("request")}},
+		{partitions, partitionShape, nil},
+		{published, nil, nil},
+		{catalogs, nil, []mongo.IndexModel{{Keys: ascending("usedAt")}}},
+		{settings, nil, nil},
+	}
 }
 
 func unique(fields ...string) mongo.IndexModel {
@@ -87,7 +92,7 @@ func (s *Store) createSchema(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range schema {
+	for _, c := range schema() {
 		if !slices.Contains(existing, c.collection) {
 			create := options.CreateCollection()
 			if c.validator != nil {

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"crypto/rand"
 	"fmt"
 
 	"github.com/satchel/satchel/internal/state"
@@ -107,11 +108,12 @@ var commitDuties = []duty{
 		for i := range 40 {
 			entries = append(entries, f.entry(int64(i+1), fmt.Sprint("r", i)))
 			entries[i].Event = make([]byte, 512<<10)
+			_, _ = rand.Read(entries[i].Event) // it never fails
 		}
 		f.NoError(f.commit(f.batch(f.home, state.Changes{}, entries...)))
 		last, err := f.store.Ledger(f.Context(), f.home, 39, 10)
 		f.NoError(err)
-		f.Len(last, 1)
+		f.Equal(entries[39:], last)
 		f.EqualValues(40, f.partition(f.home).Position)
 	}},
 	{"the ledger takes a request once and a position once", func(f *fixture) {

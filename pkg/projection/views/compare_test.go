@@ -69,7 +69,7 @@ func compareAudit(t *testing.T, reader *viewstore.Reader, r recount) {
 			var want, got []line
 			for _, e := range history {
 				if matches(q, e) {
-					want = append(want, line{e.Subject, e.Data.RequestID, e.Data.Postings, e.Data.Error})
+					want = append(want, line{e.Subject, e.Data.RequestID, append([]events.Posting(nil), e.Data.Postings...), e.Data.Error})
 				}
 			}
 			for _, e := range readHistory(t, reader, q) {
