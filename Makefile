@@ -10,15 +10,14 @@ DIST ?= dist
 PKG ?= ./...
 # RACE=-race turns the race detector on, in the tests and in the programs that they start.
 RACE ?=
-TEST_MONGO_PORT ?= 0
 TEST_BIN := $(CURDIR)/bin/test$(RACE)
 
 # Most tests wait on a server, so more run at once than there are cores. `make lint` does the vetting.
 GO_TEST = SATCHEL_TEST_BIN=$(TEST_BIN) go test $(RACE) -vet=off -p 4 -parallel 4 -timeout 15m $(TESTFLAGS)
 # These prefix a command that needs servers. A target that uses one depends on test-programs and
 # mongod, and for the second on kafka-jars.
-WITH_SERVERS = $(TEST_BIN)/withservers -mongo-port $(TEST_MONGO_PORT) env
-WITH_KAFKA = $(TEST_BIN)/withservers -mongo-port $(TEST_MONGO_PORT) -kafka-jars $(KAFKA_JARS) env
+WITH_SERVERS = $(TEST_BIN)/withservers env
+WITH_KAFKA = $(TEST_BIN)/withservers -kafka-jars $(KAFKA_JARS) env
 
 .PHONY: help build dist dev demo test test-kafka test-programs test-tools mongod kafka-jars lint vet ci-extra
 

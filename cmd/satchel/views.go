@@ -39,7 +39,7 @@ func (c viewsListCommand) Run(ctx context.Context, env *service.Env) error {
 	table := newTable()
 	fmt.Fprintln(table, "VIEW\tGENERATION\tSTATE\tAPPLIED\tLAG\tPROBLEM")
 	for _, s := range statuses {
-		fmt.Fprintf(table, "%s\t%d\t%s\t%d\t%d\t%s\n", s.View, s.Generation, s.State, s.Applied, s.Lag, s.Problem)
+		fmt.Fprintf(table, "%s\t%d\t%s\t%d\t%d\t%s\n", s.View, s.Generation, s.State, s.Applied, s.Lag, excerpt(s.Problem, 400))
 	}
 	return table.Flush()
 }

@@ -20,19 +20,18 @@ import (
 
 func main() {
 	jars := flag.String("kafka-jars", "", "run Apache Kafka from this folder, and not the embedded broker")
-	mongoPort := flag.Int("mongo-port", 0, "a fixed port, which lets Go's test cache spare the tests that need MongoDB alone")
 	flag.Parse()
 	if flag.NArg() == 0 {
-		fmt.Fprintln(os.Stderr, "usage: withservers [-kafka-jars DIR] [-mongo-port N] COMMAND...")
+		fmt.Fprintln(os.Stderr, "usage: withservers [-kafka-jars DIR] COMMAND...")
 		os.Exit(2)
 	}
-	if err := run(*jars, *mongoPort, flag.Args()); err != nil {
+	if err := run(*jars, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "withservers:", err)
 		os.Exit(1)
 	}
 }
 
-func run(jars string, mongoPort int, args []string) error {
+func run(jars string, args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	dir, err := os.MkdirTemp("", "satchel-servers-")
@@ -45,7 +44,7 @@ func run(jars string, mongoPort int, args []string) error {
 	var starting errgroup.Group
 	starting.Go(func() (err error) {
 		mongo, err = servers.StartMongo(ctx, servers.MongoConfig{
-			Dir: dir, Port: mongoPort, Args: []string{"--setParameter", "enableTestCommands=1", "--wiredTigerCacheSizeGB", "1"},
+			Dir: dir, Args: []string{"--setParameter", "enableTestCommands=1", "--wiredTigerCacheSizeGB", "1"},
 		})
 		return err
 	})
