@@ -85,7 +85,6 @@ func TestUnpublishedEvents(t *testing.T) {
 		commitUnpublished(t, r, client.Consume(ann, gold(1)))
 		// To the database, this is a topic that has lost its last event.
 		require.NoError(t, r.Store.RecordPublished(t.Context(), map[int]store.Published{0: {Position: 4, Offset: 3}}))
-		testenv.Eventually(t, "the mark is durable", func() bool { return partitions(t, r.Store)[0].Published.Position == 4 })
 		want := rig.Backup(t, r.StateDB())
 		_, err := r.Replay(t.Context(), replay.Config{})
 		require.ErrorContains(t, err, "ends at position 3, but the database has published up to 4")

@@ -12,7 +12,7 @@ import (
 // Format is the version of the stored documents that this release reads and writes.
 const Format = 1
 
-// Store is safe for concurrent use. Its reads see only what a failover cannot undo.
+// Store is safe for concurrent use. Apart from marks, its reads see only what a failover cannot undo.
 // An error that is none of this package's classes is an outage: wait and call again.
 type Store interface {
 	// Prepare makes an empty database ready, with the partition count and secret given, and

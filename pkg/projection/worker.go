@@ -45,6 +45,7 @@ type worker struct {
 	stored     viewcopy.Copy
 	batchBytes int
 	backoff    time.Duration
+	prepared   bool
 }
 
 func (r *Runner) startWorker(ctx context.Context, view View, id string) *worker {
@@ -143,10 +144,12 @@ func (w *worker) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if w.view.Prepare != nil {
+	// Once is enough, and changing indexes would get in the way of a rival that is writing.
+	if w.view.Prepare != nil && !w.prepared {
 		if err := w.view.Prepare(ctx, Copy{w.runner.registry.DB, stored}); err != nil {
 			return fmt.Errorf("prepare: %w", err)
 		}
+		w.prepared = true
 	}
 	head, err := viewcopy.ReadHead(ctx, w.runner.kafka, w.runner.namespace)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 
 	"github.com/satchel/satchel/internal/store"
@@ -43,7 +44,9 @@ func findNumbered[T partitionFields | markFields](ctx context.Context, collectio
 
 // Partitions implements store.Store. Marks are read first, so none is past its partition's position.
 func (s *Store) Partitions(ctx context.Context) ([]store.Partition, error) {
-	marks, err := findNumbered[markFields](ctx, s.db.Collection(published))
+	// A mark is a fact about Kafka, and stays true if a failover undoes it. Lanes wait on marks, and
+	// a majority read would see one only after the next journal flush.
+	marks, err := findNumbered[markFields](ctx, s.db.Collection(published, options.Collection().SetReadConcern(readconcern.Local())))
 	if err != nil {
 		return nil, err
 	}
