@@ -80,7 +80,7 @@ func (b *bench) handWritten(ctx context.Context, players int) (baselineTrials, f
 	work := newWorkload(players, false)
 	return func(workers int) func() (float64, error) {
 		return func() (float64, error) {
-			all := work.next(b.scaled(baselineCommands))
+			all := work.next(b.scaled(min(baselineCommands, 600*workers)))
 			took, err := spread(ctx, all, workers, shop.buy)
 			return sample{len(all), took}.rate(), err
 		}

@@ -19,8 +19,8 @@ type View struct {
 	// Name is up to 64 ASCII letters, digits, hyphens and underscores. A view with a new name
 	// starts from the first event.
 	Name string
-	// Prepare, if set, creates indexes. It runs outside any transaction, before the first batch
-	// and again after each failure.
+	// Prepare, if set, creates indexes. It runs outside any transaction, before a runner's first
+	// batch for each copy, and again only if it fails.
 	Prepare func(ctx context.Context, c Copy) error
 	// Apply writes a batch to c. It must pass ctx, which carries the transaction, to every call.
 	//
