@@ -143,7 +143,7 @@ func (d *direct) decide(ctx context.Context, tx store.Tx, all []commands.Command
 		world.Apply(decision.Event)
 		batch.Entries = append(batch.Entries, store.Entry{
 			Origin: origin, Request: store.Request{PlayerID: request.PlayerID, ID: request.CanonicalID},
-			Fingerprint: request.Fingerprint, Event: decision.Encoded,
+			Event: decision.Encoded,
 		})
 		results = append(results, outcome{PlayerID: request.PlayerID, Status: decision.Event.Data.Status, Created: decision.Event.Data.Created})
 	}

@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"context"
-
 	"fmt"
 	"sync"
 	"time"

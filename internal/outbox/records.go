@@ -28,12 +28,11 @@ func EventRecord(entry store.Entry) stream.Record {
 // EntryOf is the inverse of EventRecord, given the record's decoded event and canonical request id.
 func EntryOf(record stream.Record, event *state.Event, canonicalID string) store.Entry {
 	return store.Entry{
-		Origin:      state.Origin{Partition: event.Data.Partition, Position: event.Data.Position},
-		Request:     store.Request{PlayerID: event.Subject, ID: canonicalID},
-		Fingerprint: event.Data.Replay.Fingerprint,
-		Event:       record.Value,
-		ReplyTo:     HeaderValue(record.Headers, replyToHeader),
-		Trace:       HeaderValue(record.Headers, TraceHeader),
+		Origin:  state.Origin{Partition: event.Data.Partition, Position: event.Data.Position},
+		Request: store.Request{PlayerID: event.Subject, ID: canonicalID},
+		Event:   record.Value,
+		ReplyTo: HeaderValue(record.Headers, replyToHeader),
+		Trace:   HeaderValue(record.Headers, TraceHeader),
 	}
 }
 

@@ -26,8 +26,8 @@ func (t *transaction) load(ctx context.Context, batch []*arrival, locks []state.
 		return err
 	}
 	commands = slices.DeleteFunc(commands, func(a *arrival) bool {
-		first, repeated := t.answers[keyOf(a)]
-		return repeated && first.fingerprint == a.request.Fingerprint
+		first := t.answers[keyOf(a)]
+		return first != nil && rules.IsRetry(a.request, first)
 	})
 	if err := t.loadPlayers(ctx, commands); err != nil {
 		return err
@@ -68,13 +68,13 @@ func (t *transaction) loadAnswers(ctx context.Context, commands []*arrival) erro
 	if err != nil {
 		return err
 	}
-	t.answers = make(map[store.Request]answer, len(commands))
+	t.answers = make(map[store.Request]*state.Event, len(commands))
 	for _, entry := range entries {
 		event, err := state.Decode(entry.Event)
 		if err != nil {
 			return fmt.Errorf("%w: ledger entry %d of partition %d: %w", errUndecidable, entry.Position, entry.Partition, err)
 		}
-		t.answers[entry.Request] = answer{entry.Fingerprint, event}
+		t.answers[entry.Request] = event
 	}
 	return nil
 }

@@ -93,7 +93,7 @@ func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, 
 	decision, err := rules.Decide(world, request, rules.Setting{
 		Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
 	})
-	return []store.Entry{{Origin: origin, Request: key, Fingerprint: request.Fingerprint, Event: decision.Encoded, ReplyTo: request.ReplyTo}}, err
+	return []store.Entry{{Origin: origin, Request: key, Event: decision.Encoded, ReplyTo: request.ReplyTo}}, err
 }
 
 func (r Repairs) stuckRecord(ctx context.Context, p store.Partition) (stream.Record, error) {

@@ -10,7 +10,6 @@ import (
 	"github.com/satchel/satchel/internal/rules"
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/pkg/events"
 )
 
 // maxBatchBytes ends a transaction early when its events are large.
@@ -25,7 +24,7 @@ type transaction struct {
 	// players are out of the cache until the commit, so a failure leaves no trace of them.
 	players []cachedPlayer
 	// answers holds the first answer to each request, from the ledger or from this batch.
-	answers map[store.Request]answer
+	answers map[store.Request]*state.Event
 	locked  []state.Key
 	started time.Time
 
@@ -42,11 +41,6 @@ type share struct {
 	partition *partition
 	taken     int
 	to        store.Progress
-}
-
-type answer struct {
-	fingerprint string
-	event       *state.Event
 }
 
 func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.Key) error {
@@ -90,9 +84,9 @@ func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
 			continue
 		}
 		reply := outbox.Reply{To: a.request.ReplyTo, Headers: carriedHeaders(a.Headers)}
-		first, repeated := t.answers[keyOf(a)]
-		switch {
-		case !repeated:
+		if first := t.answers[keyOf(a)]; first != nil {
+			reply.Result = rules.Repeat(t.world, a.request, first)
+		} else {
 			fact, event, err := t.decide(ctx, a, state.Origin{Partition: a.partition.number, Position: share.to.Position + 1})
 			if err != nil {
 				return err
@@ -101,11 +95,6 @@ func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
 			t.facts, reply.Result = append(t.facts, fact), event.Result()
 			share.to.Position++
 			size += len(fact.Event)
-		case first.fingerprint == a.request.Fingerprint:
-			reply.Result = first.event.Result()
-			reply.Result.RequestID, reply.Result.Duplicate = a.request.RequestID, true
-		default:
-			reply.Result = t.conflictResult(a, first)
 		}
 		t.replies = append(t.replies, reply)
 	}
@@ -140,25 +129,14 @@ func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origi
 	}
 	event := decision.Event
 	t.world.Apply(event)
-	t.answers[keyOf(a)] = answer{a.request.Fingerprint, event}
+	t.answers[keyOf(a)] = event
 	return outbox.Fact{
 		Entry: store.Entry{
-			Origin: origin, Request: keyOf(a), Fingerprint: a.request.Fingerprint, Event: decision.Encoded, ReplyTo: a.request.ReplyTo,
+			Origin: origin, Request: keyOf(a), Event: decision.Encoded, ReplyTo: a.request.ReplyTo,
 		},
 		After:   event.Data.Replay.After,
 		Awaited: len(event.Documents()) > 0,
 	}, event, nil
-}
-
-func (t *transaction) conflictResult(a *arrival, first answer) events.Result {
-	return events.Result{
-		RequestID: a.request.RequestID, PlayerID: a.request.PlayerID, Status: events.Rejected,
-		Version: t.world.Player(a.request.PlayerID).Version(),
-		Error: &events.Error{
-			Code:    events.RequestConflict,
-			Message: fmt.Sprintf("this requestId was used for a different command, of type %q; a new command needs a new id", first.event.Data.Command),
-		},
-	}
 }
 
 func (t *transaction) batch() store.Batch {

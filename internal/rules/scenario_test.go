@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/intake"
+	"github.com/satchel/satchel/internal/rules"
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -64,7 +65,7 @@ func TestScenarios(t *testing.T) {
 		events.InvalidCommand, events.VersionConflict, events.AlreadyUsed, events.UnknownDefinition, events.NotFound,
 		events.NotAllowed, events.InsufficientFunds, events.InsufficientItems, events.BagFull, events.CapExceeded,
 		events.PriceChanged, events.LimitReached, events.OnCooldown, events.ItemLocked, events.ItemBound, events.Closed,
-		events.BidTooLow,
+		events.BidTooLow, events.RequestConflict,
 	} {
 		require.True(t, strings.Contains(all.String(), "    rejected: "+string(code)), "no scenario gets %s", code)
 	}
@@ -106,6 +107,8 @@ type story struct {
 	*game
 	ids, names map[string]string
 	made       map[string]int
+	// last is the event of the latest command that had a new id.
+	last *state.Event
 }
 
 func (s *story) follow(line string) []string {
@@ -131,7 +134,11 @@ func (s *story) follow(line string) []string {
 	case "show":
 		return s.holdings(rest)
 	default:
-		return describe(s.command(line))
+		if command, ok := strings.CutSuffix(line, " again"); ok {
+			return s.again(command)
+		}
+		e := s.command(line)
+		return describe(e, e.Result())
 	}
 	return nil
 }
@@ -142,12 +149,33 @@ func (s *story) duration(text string) time.Duration {
 	return d
 }
 
-func (s *story) command(line string) *state.Event {
+// record encodes a command line, under the id that requestID gives for its type.
+func (s *story) record(line string, requestID func(commandType string) string) []byte {
 	s.t.Helper()
 	parts := commandPattern.FindStringSubmatch(namePattern.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(s.ids[name], name) }))
 	require.NotNil(s.t, parts, line)
-	record := fmt.Sprintf(`{"requestId":%q,"playerId":%q,"type":%q,"payload":%s`, s.requestID(parts[2]), parts[1], parts[2], parts[3])
-	e := s.sendRecord([]byte(strings.TrimSuffix(record+","+parts[4], ",") + "}"))
+	record := fmt.Sprintf(`{"requestId":%q,"playerId":%q,"type":%q,"payload":%s`, requestID(parts[2]), parts[1], parts[2], parts[3])
+	return []byte(strings.TrimSuffix(record+","+parts[4], ",") + "}")
+}
+
+func (s *story) again(line string) []string {
+	s.t.Helper()
+	request, err := intake.Parse(s.record(line, func(string) string { return s.last.Data.RequestID }))
+	require.NoError(s.t, err)
+	world := state.NewWorld()
+	world.AddPlayer(s.player(request.PlayerID))
+	result := rules.Repeat(world, request, s.last)
+	lines := describe(s.last, result)
+	if result.Duplicate {
+		lines = append(lines, "duplicate")
+	}
+	return lines
+}
+
+func (s *story) command(line string) *state.Event {
+	s.t.Helper()
+	e := s.sendRecord(s.record(line, s.requestID))
+	s.last = e
 	created := e.Data.Created
 	for kind, ids := range map[string][]string{"gear": created.Instances, "mail": created.Mail, "trade": created.Trades, "order": created.Orders} {
 		for _, id := range ids {
@@ -159,8 +187,7 @@ func (s *story) command(line string) *state.Event {
 	return e
 }
 
-func describe(e *state.Event) []string {
-	r := e.Result()
+func describe(e *state.Event, r events.Result) []string {
 	if r.Error != nil {
 		details, _ := json.Marshal(r.Error.Details) //nolint:errchkjson // it has just been encoded in the event
 		return []string{fmt.Sprintf("rejected: %s %s", r.Error.Code, details)}

@@ -109,8 +109,7 @@ type Request struct {
 // Entry is one command in the ledger: its idempotency record, its log line and its outbox.
 type Entry struct {
 	state.Origin
-	Request     Request
-	Fingerprint string
+	Request Request
 	// Event is the event exactly as it is published.
 	Event []byte
 	// ReplyTo and Trace let whoever publishes the event also answer the sender.

@@ -133,8 +133,6 @@ func (p *partitionCheck) checkEntry(entry *store.Entry, event *state.Event, enco
 		field, message = "event", "the ledger and the topic hold different events"
 	case entry.Request != store.Request{PlayerID: event.Subject, ID: intake.CanonicalID(event.Data.RequestID)}:
 		field, message = "request", fmt.Sprintf("the entry is filed under %q of player %q, not %q", entry.Request.ID, entry.Request.PlayerID, event.Data.RequestID)
-	case entry.Fingerprint != event.Data.Replay.Fingerprint:
-		field, message = "fingerprint", "the entry's fingerprint is not its event's"
 	default:
 		return
 	}

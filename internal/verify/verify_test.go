@@ -88,7 +88,6 @@ func TestVerify(t *testing.T) {
 		{"a lost ledger entry", remove("ledger", `{"_id":1}`), []string{"player ANN, ledger entry 1: the event is on the topic and not in the ledger"}, 0},
 		{"a ledger entry's request", edit("ledger", `{"_id":2}`, `{"$set":{"request":"ANN\u001fother"}}`), []string{"ledger entry 2, field request"}, 0},
 		{"a ledger entry's event", edit("ledger", `{"_id":2}`, `{"$set":{"event":{"$binary":{"base64":"e30=","subType":"0"}}}}`), []string{"ledger entry 2, field event"}, 0},
-		{"a ledger entry's fingerprint", edit("ledger", `{"_id":2}`, `{"$set":{"fingerprint":"x"}}`), []string{"ledger entry 2, field fingerprint"}, 0},
 		{"an entry past the end", insert("ledger", `{"_id":{"$numberLong":"3"},"request":"x"}`), []string{"the ledger has position 3, but the partition ends at 2"}, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -23,13 +23,12 @@ const ledgerPageBytes = 4 << 20
 const packFrom = 128 << 10
 
 type ledgerDocument struct {
-	ID          int64  `bson:"_id"`
-	Request     string `bson:"request"`
-	Fingerprint string `bson:"fingerprint"`
-	Event       []byte `bson:"event"`
-	Packed      []byte `bson:"eventZstd"`
-	ReplyTo     string `bson:"replyTo"`
-	Trace       string `bson:"trace"`
+	ID      int64  `bson:"_id"`
+	Request string `bson:"request"`
+	Event   []byte `bson:"event"`
+	Packed  []byte `bson:"eventZstd"`
+	ReplyTo string `bson:"replyTo"`
+	Trace   string `bson:"trace"`
 }
 
 func ledgerID(partition int, position int64) int64 { return int64(partition)<<positionBits | position }
@@ -41,7 +40,6 @@ func encodeEntry(e store.Entry) bson.Raw {
 	start, body := bsoncore.AppendDocumentStart(make([]byte, 0, len(e.Event)+256))
 	body = bsoncore.AppendInt64Element(body, "_id", ledgerID(e.Partition, e.Position))
 	body = bsoncore.AppendStringElement(body, "request", requestKey(e.Request))
-	body = bsoncore.AppendStringElement(body, "fingerprint", e.Fingerprint)
 	if len(e.Event) < packFrom {
 		body = bsoncore.AppendBinaryElement(body, "event", bson.TypeBinaryGeneric, e.Event)
 	} else {
@@ -58,9 +56,9 @@ func (d ledgerDocument) entry() store.Entry {
 		d.Event, _ = zstd.DecodeTo(nil, d.Packed)
 	}
 	return store.Entry{
-		Origin:      state.Origin{Partition: int(d.ID >> positionBits), Position: d.ID & (1<<positionBits - 1)},
-		Request:     store.Request{PlayerID: playerID, ID: requestID},
-		Fingerprint: d.Fingerprint, Event: d.Event, ReplyTo: d.ReplyTo, Trace: d.Trace,
+		Origin:  state.Origin{Partition: int(d.ID >> positionBits), Position: d.ID & (1<<positionBits - 1)},
+		Request: store.Request{PlayerID: playerID, ID: requestID},
+		Event:   d.Event, ReplyTo: d.ReplyTo, Trace: d.Trace,
 	}
 }
 

@@ -105,9 +105,9 @@ func (f *fixture) commit(batch store.Batch) error { return f.begin().Commit(f.Co
 
 func (f *fixture) entry(position int64, request string) store.Entry {
 	return store.Entry{
-		Origin:      state.Origin{Partition: f.home, Position: position},
-		Request:     store.Request{PlayerID: f.id("ann"), ID: request},
-		Fingerprint: "print of " + request, Event: []byte("event of " + request),
+		Origin:  state.Origin{Partition: f.home, Position: position},
+		Request: store.Request{PlayerID: f.id("ann"), ID: request},
+		Event:   []byte("event of " + request),
 	}
 }
 
