@@ -25,11 +25,10 @@ func (t *tx) commit(ctx context.Context, batch store.Batch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", store.ErrUnstorable, err)
 	}
-	checked, err := t.checkVersions(ctx, edits)
-	if err != nil {
+	if err := t.checkVersions(ctx, edits); err != nil {
 		return err
 	}
-	writes, err := t.store.writesOf(batch, edits, checked)
+	writes, err := t.store.writesOf(batch, edits)
 	if err != nil {
 		return err
 	}
@@ -70,7 +69,7 @@ func (s *Store) explainConflict(ctx context.Context, advances []store.Advance, c
 
 // writesOf puts first what may be contended, so that a conflict wastes little. A new document is
 // inserted, which fails if it exists.
-func (s *Store) writesOf(batch store.Batch, edits []edit, checked map[string]bool) (*bulk, error) {
+func (s *Store) writesOf(batch store.Batch, edits []edit) (*bulk, error) {
 	const perWrite = 256
 	writes := &bulk{database: s.db.Name(), sizeHint: perWrite * (len(batch.Advances) + len(edits) + len(batch.Entries))}
 	for _, e := range edits {
@@ -93,7 +92,7 @@ func (s *Store) writesOf(batch store.Batch, edits []edit, checked map[string]boo
 			continue
 		}
 		filter := bsoncore.NewDocumentBuilder().AppendString("_id", e.id)
-		if !checked[e.collection] {
+		if !e.checked {
 			filter.AppendInt64(e.versionField, e.was)
 		}
 		writes.update(e.collection, bson.Raw(filter.Build()), e.body)

@@ -30,8 +30,10 @@ func profileImage(p state.Profile) (image, error) {
 	return image{players, p.PlayerID, "inventoryVersion", endDocument(body, start)}, nil
 }
 
+func chunkID(c state.Chunk) string { return c.PlayerID + separator + strconv.Itoa(c.Index) }
+
 func chunkImage(c state.Chunk) (image, error) {
-	id := c.PlayerID + separator + strconv.Itoa(c.Index)
+	id := chunkID(c)
 	start, body := bsoncore.AppendDocumentStart(make([]byte, 0, 160+64*len(c.Slots)))
 	body = bsoncore.AppendStringElement(body, "_id", id)
 	body = bsoncore.AppendStringElement(body, "playerId", c.PlayerID)

@@ -18,6 +18,8 @@ const checkInBulkFrom = 6
 type edit struct {
 	image
 	was int64
+	// checked is set once the snapshot is known to hold that version.
+	checked bool
 }
 
 func editsOf(changes state.Changes) ([]edit, error) {
@@ -36,32 +38,54 @@ func addEdits[T any](edits *[]edit, changes []state.Change[T], imageOf func(T) (
 		if err != nil {
 			return err
 		}
-		*edits = append(*edits, edit{next, change.Was})
+		*edits = append(*edits, edit{image: next, was: change.Was})
 	}
 	return nil
 }
 
-// checkVersions tests the versions of many documents with one read, and returns the collections
-// that it did so for. Their writes can then filter on _id alone, which skips mongod's query planner
-// and costs a third as much. They are as conditional as before: the read is of the transaction's
-// snapshot, and a write to a document that has changed since that is a conflict.
-func (t *tx) checkVersions(ctx context.Context, edits []edit) (checked map[string]bool, err error) {
-	replaced := map[string][]*edit{}
+// address names a document within the database.
+type address struct{ collection, id string }
+
+// noteOwned remembers the versions that the snapshot has shown, which spares reading them again.
+func (t *tx) noteOwned(owned []state.Owned) {
+	for _, player := range owned {
+		t.seen[address{players, player.Profile.PlayerID}] = player.Profile.Version
+		for _, chunk := range player.Chunks {
+			t.seen[address{chunks, chunkID(chunk)}] = chunk.Version
+		}
+	}
+}
+
+// checkVersions tests the versions of many documents against what the transaction has read, or
+// with one more read, and marks those edits as checked. Their writes can then filter on _id alone,
+// which skips mongod's query planner and costs a third as much. They are as conditional as before:
+// the reads are of the snapshot, and a write to a document that has changed since is a conflict.
+func (t *tx) checkVersions(ctx context.Context, edits []edit) error {
+	unseen := map[string][]*edit{}
 	for i := range edits {
-		if e := &edits[i]; e.was != 0 {
-			replaced[e.collection] = append(replaced[e.collection], e)
+		e := &edits[i]
+		switch version, seen := t.seen[address{e.collection, e.id}]; {
+		case e.was == 0:
+		case !seen:
+			unseen[e.collection] = append(unseen[e.collection], e)
+		case version != e.was:
+			return store.ErrUnmatched
+		default:
+			e.checked = true
 		}
 	}
-	checked = map[string]bool{}
-	for collection, some := range replaced {
-		if len(some) >= checkInBulkFrom {
-			if err := t.checkCollection(ctx, collection, some); err != nil {
-				return nil, err
-			}
-			checked[collection] = true
+	for collection, some := range unseen {
+		if len(some) < checkInBulkFrom {
+			continue
+		}
+		if err := t.checkCollection(ctx, collection, some); err != nil {
+			return err
+		}
+		for _, e := range some {
+			e.checked = true
 		}
 	}
-	return checked, nil
+	return nil
 }
 
 func (t *tx) checkCollection(ctx context.Context, collection string, edits []*edit) error {

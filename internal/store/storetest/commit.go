@@ -103,6 +103,24 @@ var commitDuties = []duty{
 		f.EqualValues(7, f.players("p20")[0].Profile.Version)
 		f.EqualValues(2, f.players("p19")[0].Profile.Version)
 	}},
+	{"and each write to a player that the transaction has read", func(f *fixture) {
+		afterReading := func() store.Tx {
+			tx := f.begin()
+			_, err := tx.Players(f.Context(), []string{f.id("ann")})
+			f.NoError(err)
+			return tx
+		}
+		f.NoError(f.commit(f.batch(f.home, ownedChanges(f.player("ann", 2, 5), 0))))
+		stale := ownedChanges(f.player("ann", 4, 9), 3)
+		for _, changes := range []state.Changes{{Profiles: stale.Profiles}, {Chunks: stale.Chunks}} {
+			f.ErrorIs(afterReading().Commit(f.Context(), f.batch(f.home, changes)), store.ErrConflict)
+		}
+
+		slow := afterReading()
+		f.NoError(afterReading().Commit(f.Context(), f.batch(f.other, ownedChanges(f.player("ann", 3, 7), 2))))
+		f.ErrorIs(slow.Commit(f.Context(), f.batch(f.home, ownedChanges(f.player("ann", 3, 9), 2))), store.ErrConflict)
+		same(f, []state.Owned{f.player("ann", 3, 7)}, f.players("ann"))
+	}},
 	{"a batch may be larger than any one message", func(f *fixture) {
 		var entries []store.Entry
 		for i := range 40 {
