@@ -24,13 +24,13 @@ func (s *Store) findPlayers(ctx context.Context, ids []string) ([]state.Owned, e
 		owned[i].Profile = profile
 		byID[profile.PlayerID], stored[i] = &owned[i], profile.PlayerID
 	}
-	bags, err := findAll[state.Chunk](ctx, s.db.Collection(chunks), oneOf("playerId", stored),
+	bags, err := findAll[loadedChunk](ctx, s.db.Collection(chunks), oneOf("playerId", stored),
 		options.Find().SetSort(ascending("playerId", "chunk")))
 	if err != nil {
 		return nil, err
 	}
 	for _, chunk := range bags {
-		byID[chunk.PlayerID].Chunks = append(byID[chunk.PlayerID].Chunks, chunk)
+		byID[chunk.PlayerID].Chunks = append(byID[chunk.PlayerID].Chunks, state.Chunk(chunk))
 	}
 	tallies, err := findAll[state.Counter](ctx, s.db.Collection(counters), oneOf("playerId", stored),
 		options.Find().SetSort(ascending("playerId", "name")))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/state"
 	"github.com/satchel/satchel/pkg/events"
@@ -29,6 +30,30 @@ func TestHandEncodedDocumentsEqualReflectedOnes(t *testing.T) {
 	}
 	for _, c := range []state.Chunk{chunk, {PlayerID: "p", Slots: []events.Slot{}}} {
 		requireReflected(t, c, chunkImage)
+	}
+
+	stored, err := chunkImage(chunk)
+	require.NoError(t, err)
+	var loaded loadedChunk
+	require.NoError(t, bson.Unmarshal(stored.body, &loaded))
+	require.Equal(t, chunk, state.Chunk(loaded))
+}
+
+func TestAChunkEditedByHandIsReadOrRefusedByName(t *testing.T) {
+	load := func(text string) (loaded loadedChunk, err error) {
+		var document bson.Raw
+		require.NoError(t, bson.UnmarshalExtJSON([]byte(text), false, &document))
+		return loaded, bson.Unmarshal(document, &loaded)
+	}
+	loaded, err := load(`{"note": "by hand", "version": 2.0, "slots": [{"quantity": 5, "slot": 1.0, "note": null}]}`)
+	require.NoError(t, err)
+	require.Equal(t, loadedChunk{Version: 2, Slots: []events.Slot{{Slot: 1, Quantity: 5}}}, loaded)
+
+	for text, field := range map[string]string{
+		`{"version": "2"}`: "version", `{"slots": {}}`: "slots", `{"slots": [7]}`: "slots", `{"slots": [{"quantity": 1.5}]}`: "slots",
+	} {
+		_, err := load(text)
+		require.ErrorContains(t, err, field, text)
 	}
 }
 
