@@ -20,7 +20,7 @@ func shellBlocks(t *testing.T, page, from string, count int) (blocks []string) {
 	require.NoError(t, err)
 	_, section, _ := strings.Cut(string(text), from)
 	section, _, _ = strings.Cut(section, "\n#")
-	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, count) {
+	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
 		blocks = append(blocks, match[1])
 	}
 	require.Len(t, blocks, count, page)
@@ -29,7 +29,7 @@ func shellBlocks(t *testing.T, page, from string, count int) (blocks []string) {
 
 func TestTheManualsFirstPurchaseWorksAsPrinted(t *testing.T) {
 	t.Parallel()
-	readme := shellBlocks(t, "README.md", "make a first purchase", 1)
+	readme := shellBlocks(t, "README.md", "make a first purchase", 2) // the second runs these tests
 	started := shellBlocks(t, "docs/getting-started.md", "\n## A first purchase\n", 2)
 	gateway := shellBlocks(t, "docs/gateway.md", "\n### Commands\n", 1)
 
