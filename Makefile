@@ -48,7 +48,7 @@ test-kafka: test-tools kafka-jars test-programs ## Test PKG on Apache Kafka, wit
 	$(WITH_KAFKA) $(GO_TEST) -tags apache $(PKG)
 
 test-programs:
-	go build $(RACE) -o $(TEST_BIN)/ ./cmd/... ./internal/testenv/withservers
+	go build $(RACE) -o $(TEST_BIN)/ ./cmd/... ./internal/harness/testenv/withservers
 
 test-tools: mongod
 	@scripts/need kcat curl chromium

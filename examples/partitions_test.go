@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 const (

@@ -13,4 +13,4 @@ ci-extra:: bench-tiny
 
 .PHONY: bench-parts
 bench-parts: mongod kafka-jars test-programs ## Measure a large bag, a busy vault, expiry and a long history
-	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/rules ./pkg/projection/views
+	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views

@@ -1,5 +1,5 @@
 # The console's type check and lint. They need Node; building and running Satchel do not.
-CONSOLE := internal/gateway/console
+CONSOLE := internal/app/gateway/console
 
 $(CONSOLE)/node_modules/.package-lock.json: $(CONSOLE)/package-lock.json
 	cd $(CONSOLE) && npm ci --no-audit --no-fund

@@ -4,9 +4,9 @@ FROM ?= 1
 .PHONY: sim record-format
 
 sim: ## Run the deterministic simulation on SEEDS seeds, starting at FROM
-	go test ./internal/sim -count=1 -timeout=0 -args -seeds $(SEEDS) -from $(FROM)
+	go test ./internal/harness/sim -count=1 -timeout=0 -args -seeds $(SEEDS) -from $(FROM)
 
 ci-extra:: sim
 
 record-format: mongod test-programs ## Record testdata/format1 again; only before its format is released
-	$(WITH_SERVERS) go test -count=1 -tags record -run TestRecordFormat ./internal/replay
+	$(WITH_SERVERS) go test -count=1 -tags record -run TestRecordFormat ./internal/recovery/replay

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/satchel/satchel/internal/catalog"
+	"github.com/satchel/satchel/internal/core/catalog"
 )
 
 // beyondSchemas matches the problems that only the loader can find, since they compare values.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/satchel/satchel/internal/intake"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -134,7 +134,7 @@ func TestTheCommandSchemaAgreesWithTheParser(t *testing.T) {
 	}
 	require.ElementsMatch(t, intake.Types(), slices.Collect(maps.Keys(payloads)))
 
-	for _, form := range quoted(t, "../internal/intake/testdata/commands.txt", `(?m)^\S{22} \{(.+)\}$`) {
+	for _, form := range quoted(t, "../internal/core/intake/testdata/commands.txt", `(?m)^\S{22} \{(.+)\}$`) {
 		id := "r1"
 		if strings.Contains(form, `"system.`) {
 			id = intake.SweeperPrefix + id

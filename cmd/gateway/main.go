@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/satchel/satchel/internal/gateway"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/gateway"
+	"github.com/satchel/satchel/internal/app/service"
 )
 
 func main() {

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/satchel/satchel/internal/processord"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/processord"
+	"github.com/satchel/satchel/internal/app/service"
 )
 
 func main() {

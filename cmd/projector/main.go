@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/satchel/satchel/internal/projectord"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/projectord"
+	"github.com/satchel/satchel/internal/app/service"
 )
 
 func main() {

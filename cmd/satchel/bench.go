@@ -8,11 +8,11 @@ import (
 	"runtime/pprof"
 	"strings"
 
-	"github.com/satchel/satchel/internal/bench"
-	"github.com/satchel/satchel/internal/processord"
-	"github.com/satchel/satchel/internal/servers"
-	"github.com/satchel/satchel/internal/service"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/app/processord"
+	"github.com/satchel/satchel/internal/app/servers"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/harness/bench"
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 type benchCommand struct {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/satchel/satchel/internal/catalog"
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/pkg/commands"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/satchel/satchel/internal/deadletter"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/log/deadletter"
 	"github.com/satchel/satchel/pkg/events"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/satchel/satchel/internal/dev"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/dev"
+	"github.com/satchel/satchel/internal/app/service"
 )
 
 type devCommand struct {

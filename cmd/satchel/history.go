@@ -13,8 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/satchel/satchel/internal/service"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/views/viewstore"
 )
 
 type historyCommand struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/testenv"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/views/viewstore"
 )
 
 func TestHistoryAndViews(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/service"
 )
 
 type commandLine struct {

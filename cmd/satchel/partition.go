@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/processor"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/store/mongostore"
 )
 

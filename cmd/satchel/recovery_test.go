@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/rig"
-	"github.com/satchel/satchel/internal/testenv"
-	"github.com/satchel/satchel/internal/verify"
+	"github.com/satchel/satchel/internal/harness/rig"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )

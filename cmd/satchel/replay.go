@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/satchel/satchel/internal/replay"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/recovery/replay"
 	"github.com/satchel/satchel/internal/store/mongostore"
 )
 

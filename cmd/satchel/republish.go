@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/outbox"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/store/mongostore"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/satchel/satchel/internal/sendfile"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/sendfile"
+	"github.com/satchel/satchel/internal/app/service"
 )
 
 type sendCommand struct {

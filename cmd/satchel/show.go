@@ -12,10 +12,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/satchel/satchel/internal/catalog"
-	"github.com/satchel/satchel/internal/gateway"
-	"github.com/satchel/satchel/internal/intake"
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/gateway"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/events"
 )

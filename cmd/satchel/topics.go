@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/satchel/satchel/internal/service"
-	"github.com/satchel/satchel/internal/topics"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/log/topics"
 )
 
 type topicsCommand struct {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/satchel/satchel/internal/service"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/verify"
 )
 
 type verifyCommand struct {

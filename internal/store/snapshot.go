@@ -1,6 +1,6 @@
 package store
 
-import "github.com/satchel/satchel/internal/state"
+import "github.com/satchel/satchel/internal/core/state"
 
 // Stored is one document of a snapshot of the whole state. Exactly one field is set.
 type Stored struct {

@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 )
 
 // Format is the version of the stored documents that this release reads and writes.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/satchel/satchel/internal/intake"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )

@@ -15,8 +15,8 @@ import (
 
 	"github.com/segmentio/kafka-go/sasl"
 
-	"github.com/satchel/satchel/internal/kafkalog"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 var (

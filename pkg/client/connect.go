@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 // connect makes sure, before a command is sent, that its result will be heard.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/intake"
-	"github.com/satchel/satchel/internal/kafkalog"
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 // troubleMemory is how long a failure to reach Kafka is offered as the reason for an unanswered call.

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/satchel/satchel/internal/outbox"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/pkg/events"
 )
 

@@ -3,8 +3,8 @@ package client
 import (
 	"time"
 
-	"github.com/satchel/satchel/internal/outbox"
-	"github.com/satchel/satchel/internal/stream"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
 )
 
 const (

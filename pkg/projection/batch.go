@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 	"github.com/satchel/satchel/pkg/events"
 )
 

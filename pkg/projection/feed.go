@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 )
 
 const (

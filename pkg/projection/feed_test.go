@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 )
 
 // endless is a topic with no end, in which offset n holds position n+1 and each read gives a few.

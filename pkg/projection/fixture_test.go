@@ -13,8 +13,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )

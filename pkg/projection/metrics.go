@@ -3,7 +3,7 @@ package projection
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 )
 
 // metrics are labelled by view alone.

@@ -17,9 +17,9 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/kafkalog"
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 )
 
 const (

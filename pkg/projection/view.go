@@ -10,7 +10,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 	"github.com/satchel/satchel/pkg/events"
 )
 

@@ -11,7 +11,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/viewcopy"
+	"github.com/satchel/satchel/internal/views/viewcopy"
 )
 
 const (

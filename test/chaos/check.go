@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/verify"
-	"github.com/satchel/satchel/internal/viewcopy"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/viewstore"
 )
 
 var viewNames = []string{viewstore.AuditView, viewstore.ProvenanceView, viewstore.TransfersView, viewstore.EconomyView}

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/satchel/satchel/internal/servers"
-	"github.com/satchel/satchel/internal/service"
-	"github.com/satchel/satchel/internal/topics"
+	"github.com/satchel/satchel/internal/app/servers"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/log/topics"
 )
 
 const (

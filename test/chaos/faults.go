@@ -8,7 +8,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/servers"
+	"github.com/satchel/satchel/internal/app/servers"
 )
 
 // kind is one way to break the cluster.

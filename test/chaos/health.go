@@ -11,8 +11,8 @@ import (
 	"github.com/segmentio/kafka-go"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/satchel/satchel/internal/app/servers"
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/servers"
 )
 
 // patience ends a run that is stuck. It says nothing about speed.

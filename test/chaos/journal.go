@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/satchel/satchel/internal/intake"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/events"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/intake"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/events"
 )
 

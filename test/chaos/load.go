@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/traffic"
+	"github.com/satchel/satchel/internal/harness/traffic"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"

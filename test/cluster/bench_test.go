@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/state"
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/catalog"
-	"github.com/satchel/satchel/internal/servers"
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/app/servers"
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )

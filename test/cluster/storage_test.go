@@ -9,8 +9,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/testenv"
-	"github.com/satchel/satchel/internal/traffic"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/harness/traffic"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )

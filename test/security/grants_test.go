@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/harness/testenv"
 )
 
 var grantRow = regexp.MustCompile("(?m)^\\| (\\w+) \\| (topic|group|database) `NS(.*?)(\\*?)` \\| (.+) \\|$")

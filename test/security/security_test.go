@@ -17,10 +17,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/satchel/satchel/internal/kafkalog"
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/stream/streamtest"
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/log/stream/streamtest"
 )
 
 const namespace stream.Namespace = "secured"

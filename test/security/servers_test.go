@@ -18,9 +18,9 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/satchel/satchel/internal/servers"
-	"github.com/satchel/satchel/internal/service"
-	"github.com/satchel/satchel/internal/testenv"
+	"github.com/satchel/satchel/internal/app/servers"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/harness/testenv"
 )
 
 // secretMark is in every password, right or wrong, and survives URI encoding.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 )
 

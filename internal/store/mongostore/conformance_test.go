@@ -3,9 +3,9 @@ package mongostore_test
 import (
 	"testing"
 
+	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/internal/store/storetest"
-	"github.com/satchel/satchel/internal/testenv"
 )
 
 func TestConformance(t *testing.T) { storetest.Run(t, mongostore.New(testenv.Mongo(t))) }

@@ -7,7 +7,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 )
 
 // Nearly every command writes a profile and a chunk, so these two skip reflection. A test holds

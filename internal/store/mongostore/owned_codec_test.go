@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/events"
 )
 

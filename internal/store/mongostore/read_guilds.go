@@ -5,7 +5,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/events"
 )
 

@@ -3,7 +3,7 @@ package storetest
 import (
 	"slices"
 
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 )
 

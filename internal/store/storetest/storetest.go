@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/replay"
-	"github.com/satchel/satchel/internal/state"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/recovery/replay"
+	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/verify"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )

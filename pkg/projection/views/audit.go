@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )

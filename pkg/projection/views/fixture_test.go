@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/testenv"
-	"github.com/satchel/satchel/internal/viewcopy"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 	"github.com/satchel/satchel/pkg/projection/views"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )

@@ -10,12 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/harness/traffic"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/stream"
-	"github.com/satchel/satchel/internal/testenv"
-	"github.com/satchel/satchel/internal/traffic"
-	"github.com/satchel/satchel/internal/verify"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/satchel/satchel/internal/state"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/satchel/satchel/internal/state"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/events"
 )
 

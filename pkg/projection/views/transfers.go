@@ -9,8 +9,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/state"
-	"github.com/satchel/satchel/internal/viewstore"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/views/viewstore"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"

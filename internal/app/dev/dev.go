@@ -1,0 +1,129 @@
+// Package dev runs a whole installation on loopback: an embedded broker, a mongod and the services.
+package dev
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+
+	"github.com/satchel/satchel/internal/app/servers"
+	"github.com/satchel/satchel/internal/app/servers/embedded"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/log/topics"
+)
+
+// Flags are those of `satchel dev`.
+type Flags struct {
+	Dir       string `default:".satchel" help:"Folder that keeps the data and the tokens."`
+	Catalog   string `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
+	Topics    string `placeholder:"FILE" help:"Topics file. The built-in topics.yaml if not given."`
+	KafkaPort uint16 `default:"9092" help:"The broker's port. 0 picks a free one."`
+	MongoPort uint16 `default:"27017" help:"MongoDB's port. 0 picks a free one."`
+	HTTP      string `name:"http" default:"127.0.0.1:8080" help:"Address of the gateway, the console, /healthz, /readyz and /metrics."`
+	InfraOnly bool   `xor:"services" help:"Start only the broker, its topics and mongod."`
+	Traffic   bool   `xor:"services" help:"Let simulated players play, to fill the console."`
+}
+
+// Run serves until ctx ends. It writes a line starting "ready" to out once commands are answered.
+// Of common, only the namespace and the log level count: the servers are its own.
+func Run(ctx context.Context, common service.Flags, flags Flags, out io.Writer) error {
+	err := run(ctx, common, flags, out)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func run(ctx context.Context, common service.Flags, flags Flags, out io.Writer) error {
+	// Whatever can be refused is refused before a server starts.
+	spec, err := readFiles(flags)
+	if err != nil {
+		return err
+	}
+	unlock, err := lock(ctx, flags.Dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := checkPorts(ctx, flags); err != nil {
+		return err
+	}
+	var listener net.Listener
+	if !flags.InfraOnly {
+		if listener, err = listen(ctx, flags.HTTP); err != nil {
+			return err
+		}
+		defer func() { _ = listener.Close() }()
+	}
+
+	mongo, err := servers.StartMongo(ctx, servers.MongoConfig{Dir: flags.Dir, Port: int(flags.MongoPort)})
+	if err != nil {
+		return err
+	}
+	defer mongo.Stop()
+	broker, err := embedded.Start(filepath.Join(flags.Dir, "kafka"), int(flags.KafkaPort))
+	if err != nil {
+		return err
+	}
+	defer broker.Stop()
+
+	mongod := mongo.Members[0]
+	env, err := service.Flags{
+		Brokers: []string{broker.Address}, MongoURI: mongod.URI(), Namespace: common.Namespace, LogLevel: common.LogLevel,
+	}.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer env.Close()
+	if err := applyTopics(ctx, env, spec); err != nil {
+		return err
+	}
+
+	ctx, stop := whileRunning(ctx, mongod)
+	defer stop()
+	ready := fmt.Sprintf("ready brokers=%s mongo-uri=%s namespace=%s", broker.Address, mongod.URI(), env.Namespace)
+	if flags.InfraOnly {
+		_, _ = fmt.Fprintln(out, ready)
+		<-ctx.Done()
+	} else if err := serve(ctx, env, flags, listener, func(rest string) { _, _ = fmt.Fprintln(out, ready, rest) }); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+func readFiles(flags Flags) (topics.Spec, error) {
+	if _, _, err := catalog.Read(flags.Catalog); err != nil {
+		return topics.Spec{}, err
+	}
+	if flags.Topics == "" {
+		return topics.Default(), nil
+	}
+	return topics.Load(flags.Topics)
+}
+
+func applyTopics(ctx context.Context, env *service.Env, spec topics.Spec) error {
+	report, err := topics.Apply(ctx, env.Kafka, env.Namespace, spec)
+	for _, outcome := range report {
+		for _, difference := range outcome.Kept {
+			env.Logger.Warn().Str("topic", outcome.Topic).Msg("will not change " + difference)
+		}
+	}
+	return err
+}
+
+// whileRunning returns a context that ends with mongod, which nothing would start again.
+func whileRunning(ctx context.Context, mongod *servers.MongoMember) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-mongod.Ended():
+			cancel(errors.New("mongod ended; see " + mongod.Log))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

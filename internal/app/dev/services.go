@@ -1,0 +1,83 @@
+package dev
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/satchel/satchel/internal/app/gateway"
+	"github.com/satchel/satchel/internal/app/processord"
+	"github.com/satchel/satchel/internal/app/projectord"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/harness/traffic"
+)
+
+// trafficRate, in commands a second, keeps the console lively and a laptop cool.
+const trafficRate = 50
+
+// serve runs the services on one Env, and calls announce when all are ready.
+func serve(ctx context.Context, env *service.Env, flags Flags, listener net.Listener, announce func(string)) error {
+	gatewayFlags := gateway.Defaults()
+	gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile = filepath.Join(flags.Dir, "read-token"), filepath.Join(flags.Dir, "write-token")
+	readToken, readErr := keepToken(gatewayFlags.ReadTokenFile)
+	_, writeErr := keepToken(gatewayFlags.WriteTokenFile)
+	if err := cmp.Or(readErr, writeErr); err != nil {
+		return err
+	}
+	processorFlags := processord.Defaults()
+	processorFlags.Catalog = flags.Catalog
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	services := []func() error{
+		func() error { return processord.Serve(ctx, env, processorFlags) },
+		func() error { return projectord.Serve(ctx, env, projectord.Defaults()) },
+		func() error { return gateway.Serve(ctx, env, gatewayFlags) },
+	}
+	for _, run := range services {
+		tasks.Go(run)
+	}
+	tasks.Go(func() error {
+		// Each service adds its check once its routes are in place. Until then /readyz could pass too soon.
+		if !await(ctx, func() bool { return env.CountChecks() >= len(services) }) {
+			return nil
+		}
+		tasks.Go(func() error { return env.ServeMux(ctx, listener) })
+		if !await(ctx, func() bool { return env.CheckReady(ctx) == nil }) {
+			return nil
+		}
+		announce(fmt.Sprintf("http=http://%[1]s\nConsole: http://%[1]s/console/#token=%s\nTokens:  %s, %s",
+			listener.Addr(), readToken, gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile))
+		if flags.Traffic {
+			return play(ctx, env)
+		}
+		return nil
+	})
+	return tasks.Wait()
+}
+
+// await reports whether cond came true before ctx ended.
+func await(ctx context.Context, cond func() bool) bool {
+	for !cond() {
+		if (clock.System{}).Sleep(ctx, 25*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func play(ctx context.Context, env *service.Env) error {
+	sender, err := env.NewClient()
+	if err != nil {
+		return err
+	}
+	defer sender.Close()
+	// A fixed seed would repeat the last run's request ids.
+	return traffic.Run(ctx, sender, traffic.Options{Seed: rand.Uint64(), Rate: trafficRate})
+}

@@ -1,0 +1,154 @@
+package gateway
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/text/language"
+
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/store/mongostore"
+)
+
+// catalogRecheck is how long the gateway may go on using a catalog that has been replaced.
+const catalogRecheck = 2 * time.Second
+
+// catalogCache keeps the catalog off the path of most requests.
+type catalogCache struct {
+	store  *mongostore.Store
+	cached atomic.Pointer[checkedCatalog]
+}
+
+type checkedCatalog struct {
+	catalog *catalog.Catalog
+	at      time.Time
+}
+
+// latest returns an empty catalog until a processor has stored one.
+func (c *catalogCache) latest(ctx context.Context) (*catalog.Catalog, error) {
+	if cached := c.cached.Load(); cached != nil {
+		// One caller wins the swap and checks. The others do not wait for it.
+		if time.Since(cached.at) < catalogRecheck || !c.cached.CompareAndSwap(cached, &checkedCatalog{cached.catalog, time.Now()}) {
+			return cached.catalog, nil
+		}
+		if hash, err := c.store.LatestCatalogHash(ctx); err != nil || hash == cached.catalog.Hash {
+			return cached.catalog, err
+		}
+	}
+	latest, err := LatestCatalog(ctx, c.store)
+	if err == nil && latest.Hash != "" {
+		c.cached.Store(&checkedCatalog{latest, time.Now()})
+	}
+	return latest, err
+}
+
+// LatestCatalog returns the catalog last put to use, or an empty one if no processor has started.
+func LatestCatalog(ctx context.Context, store *mongostore.Store) (*catalog.Catalog, error) {
+	text, err := store.LatestCatalog(ctx)
+	if text == nil {
+		return &catalog.Catalog{}, err
+	}
+	return catalog.Parse(text)
+}
+
+// NameIn returns a name in the first of the languages that it has. Failing that, it takes the plain
+// text, then English, then any language, then id.
+func NameIn(name catalog.Name, languages []string, id string) string {
+	for _, tag := range slices.Concat(languages, []string{"", "en"}, slices.Sorted(maps.Keys(name))) {
+		if text := name[tag]; text != "" {
+			return text
+		}
+	}
+	return id
+}
+
+// languagesOf returns every language that some name is written in.
+func languagesOf(c *catalog.Catalog) []string {
+	written := catalog.Name{}
+	for _, currency := range c.Currencies {
+		maps.Copy(written, currency.Name)
+	}
+	for _, item := range c.Items {
+		maps.Copy(written, item.Name)
+	}
+	delete(written, "")
+	return slices.Sorted(maps.Keys(written))
+}
+
+// understood returns those of the written languages that suit the reader, best first.
+func understood(written []string, wanted []language.Tag) (suited []string) {
+	for _, want := range wanted {
+		for _, level := range []language.Confidence{language.Exact, language.High} {
+			for _, tag := range written {
+				if language.Comprehends(want, language.Make(tag)) == level {
+					suited = append(suited, tag)
+				}
+			}
+		}
+	}
+	return suited
+}
+
+type catalogNames struct {
+	Hash           string         `json:"hash"`
+	BagSlots       int            `json:"bagSlots" doc:"The size of a new player's bag."`
+	EquipmentSlots []string       `json:"equipmentSlots"`
+	Languages      []string       `json:"languages" doc:"Every language that some name is written in."`
+	Currencies     []currencyName `json:"currencies"`
+	Items          []itemName     `json:"items"`
+}
+
+type currencyName struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+type itemName struct {
+	ID       string   `json:"id"`
+	Name     string   `json:"name"`
+	Tags     []string `json:"tags,omitempty"`
+	MaxStack int64    `json:"maxStack"`
+	// Slot and Durability are set on equipment only.
+	Slot       string `json:"slot,omitempty"`
+	Durability int64  `json:"durability,omitzero"`
+}
+
+type catalogInput struct {
+	Language string `query:"language" maxLength:"200" doc:"A language tag, or several as in Accept-Language."`
+}
+
+func (g *gateway) addCatalogRoute() {
+	get(g, "/v1/catalog", "getCatalog", "The names of currencies and items, in a chosen language", g.readCatalog)
+}
+
+func (g *gateway) readCatalog(ctx context.Context, in *catalogInput) (catalogNames, error) {
+	wanted, _, err := language.ParseAcceptLanguage(in.Language)
+	if err != nil {
+		return catalogNames{}, huma.Error422UnprocessableEntity("language must be a tag such as en or ko-KR.")
+	}
+	latest, err := g.catalogs.latest(ctx)
+	if err != nil {
+		return catalogNames{}, err
+	}
+	if latest.Hash == "" {
+		return catalogNames{}, huma.Error404NotFound("No processor has stored a catalog yet.")
+	}
+	names := catalogNames{Hash: latest.Hash, BagSlots: latest.Bag.Slots, EquipmentSlots: latest.EquipmentSlots, Languages: languagesOf(latest)}
+	suited := understood(names.Languages, wanted)
+	for _, id := range slices.Sorted(maps.Keys(latest.Currencies)) {
+		names.Currencies = append(names.Currencies, currencyName{id, NameIn(latest.Currencies[id].Name, suited, id)})
+	}
+	for _, id := range slices.Sorted(maps.Keys(latest.Items)) {
+		item := latest.Items[id]
+		named := itemName{ID: id, Name: NameIn(item.Name, suited, id), Tags: item.Tags, MaxStack: item.MaxStack}
+		if item.Equipment != nil {
+			named.Slot, named.Durability = item.Equipment.Slot, item.Equipment.Durability
+		}
+		names.Items = append(names.Items, named)
+	}
+	return names, nil
+}

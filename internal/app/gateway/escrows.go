@@ -1,0 +1,127 @@
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/pkg/commands"
+)
+
+// These leave out the stored fields that only the processor needs.
+
+type mail struct {
+	state.Escrow
+	Cause      string `json:"cause" doc:"send, grant, overflow, proceeds, refund, return, win or trade."`
+	About      string `json:"about,omitempty" doc:"The escrow that the goods came from."`
+	MessageKey string `json:"messageKey,omitempty"`
+}
+
+type trade struct {
+	state.Escrow
+	Want commands.Goods `json:"want"`
+}
+
+type order struct {
+	state.Escrow
+	Currency       string      `json:"currency"`
+	Price          int64       `json:"price" doc:"For all the goods. In an auction, the opening bid."`
+	Auction        bool        `json:"auction"`
+	FeeBasisPoints int64       `json:"feeBasisPoints"`
+	Bid            int64       `json:"bid,omitzero"`
+	Bidder         string      `json:"bidder,omitempty"`
+	Lots           []state.Lot `json:"lots" doc:"One for each item entry and each instance."`
+}
+
+func presentMail(m *state.Mail) mail { return mail{m.Escrow, m.Cause, m.About, m.MessageKey} }
+
+func presentTrade(t *state.Trade) trade { return trade{t.Escrow, t.Want} }
+
+func presentOrder(o *state.Order) order {
+	return order{o.Escrow, o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots}
+}
+
+var parties = map[string]mongostore.Party{
+	"recipient": mongostore.Recipient, "sender": mongostore.Sender, "seller": mongostore.Sender, "bidder": mongostore.Bidder,
+}
+
+type correspondenceInput struct {
+	OfPlayer
+	Role string `query:"role" enum:"recipient,sender" default:"recipient"`
+	Paging
+}
+
+type playerOrdersInput struct {
+	OfPlayer
+	Role string `query:"role" enum:"seller,bidder" default:"seller" doc:"A bidder is listed only while their bid is the highest."`
+	Paging
+}
+
+type marketInput struct {
+	TemplateID      id                `query:"templateId"`
+	Currency        id                `query:"currency"`
+	MinPrice        int64             `query:"minPrice" minimum:"1"`
+	MaxPrice        int64             `query:"maxPrice" minimum:"1"`
+	Auction         optional[bool]    `query:"auction"`
+	MinUpgradeLevel int               `query:"minUpgradeLevel" minimum:"0"`
+	Stat            id                `query:"stat" doc:"An affix that the lot must have."`
+	MinValue        optional[float64] `query:"minValue" doc:"Of that affix."`
+	MaxValue        optional[float64] `query:"maxValue" doc:"Of that affix."`
+	Paging
+}
+
+func (g *gateway) addEscrowRoutes() {
+	get(g, "/v1/players/{playerId}/mail", "listMail", "A player's unclaimed mail",
+		func(ctx context.Context, in *correspondenceInput) (page[mail], error) {
+			open, err := g.store.OpenMail(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
+			return presentPage(open, presentMail), err
+		})
+	get(g, "/v1/players/{playerId}/trades", "listTrades", "A player's open trades",
+		func(ctx context.Context, in *correspondenceInput) (page[trade], error) {
+			open, err := g.store.OpenTrades(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
+			return presentPage(open, presentTrade), err
+		})
+	get(g, "/v1/players/{playerId}/orders", "listPlayerOrders", "A player's open orders",
+		func(ctx context.Context, in *playerOrdersInput) (page[order], error) {
+			open, err := g.store.OpenOrders(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
+			return presentPage(open, presentOrder), err
+		})
+	get(g, "/v1/orders", "searchMarket", "Open orders, by currency and then price", g.searchMarket)
+
+	get(g, "/v1/mail/{mailId}", "getMail", "A mail, open or closed",
+		func(ctx context.Context, in *struct {
+			ID id `path:"mailId"`
+		}) (mail, error) {
+			stored, err := g.store.Mail(ctx, string(in.ID))
+			return found("mail", in.ID, stored, err, presentMail)
+		})
+	get(g, "/v1/trades/{tradeId}", "getTrade", "A trade, open or closed",
+		func(ctx context.Context, in *struct {
+			ID id `path:"tradeId"`
+		}) (trade, error) {
+			stored, err := g.store.Trade(ctx, string(in.ID))
+			return found("trade", in.ID, stored, err, presentTrade)
+		})
+	get(g, "/v1/orders/{orderId}", "getOrder", "An order, open or closed",
+		func(ctx context.Context, in *struct {
+			ID id `path:"orderId"`
+		}) (order, error) {
+			stored, err := g.store.Order(ctx, string(in.ID))
+			return found("order", in.ID, stored, err, presentOrder)
+		})
+}
+
+func (g *gateway) searchMarket(ctx context.Context, in *marketInput) (page[order], error) {
+	if in.Stat == "" && (in.MinValue.given || in.MaxValue.given) {
+		return page[order]{}, huma.Error422UnprocessableEntity("minValue and maxValue bound an affix: name it with stat.")
+	}
+	open, err := g.store.SearchMarket(ctx, mongostore.MarketQuery{
+		Currency: string(in.Currency), MinPrice: in.MinPrice, MaxPrice: in.MaxPrice, Auction: in.Auction.pointer(),
+		TemplateID: string(in.TemplateID), MinUpgradeLevel: in.MinUpgradeLevel,
+		Stat: string(in.Stat), MinValue: in.MinValue.pointer(), MaxValue: in.MaxValue.pointer(),
+	}, time.Now(), in.stored())
+	return presentPage(open, presentOrder), err
+}

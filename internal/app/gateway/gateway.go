@@ -1,0 +1,66 @@
+// Package gateway serves Satchel over HTTP: reads of the state and the views, commands by way of
+// Kafka, and the console.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/rs/zerolog"
+
+	"github.com/satchel/satchel/internal/app/gateway/console"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/pkg/client"
+)
+
+type gateway struct {
+	api       huma.API
+	store     *mongostore.Store
+	catalogs  catalogCache
+	replays   replayWatch
+	views     *viewstore.Reader
+	log       stream.Log
+	namespace stream.Namespace
+	client    *client.Client
+	logger    zerolog.Logger
+}
+
+// Serve adds the routes and the console to env.Mux, and answers until ctx ends.
+func Serve(ctx context.Context, env *service.Env, flags Flags) error {
+	keys, err := loadTokens(flags)
+	if err := cmp.Or(err, flags.checkLimits()); err != nil {
+		return err
+	}
+	sender, err := env.NewClient()
+	if err != nil {
+		return err
+	}
+	// Commands still waiting are then told to retry, so none holds up the shutdown.
+	defer sender.Close()
+
+	store := mongostore.New(env.StateDB())
+	g := &gateway{
+		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: viewstore.NewReader(env.ViewsDB()),
+		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
+	}
+	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))
+	if err != nil {
+		return err
+	}
+	env.Mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(description)
+	})
+	console.Mount(env.Mux)
+
+	// Kafka is left out: taking every gateway away while it is down would stop the reads too.
+	env.Ready("gateway", func(ctx context.Context) error { return env.Mongo.Ping(ctx, nil) })
+	<-ctx.Done()
+	return nil
+}

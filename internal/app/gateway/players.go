@@ -1,0 +1,108 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// Profile is a player apart from the bag, as the gateway and `satchel show` give it.
+type Profile struct {
+	PlayerID   string            `json:"playerId"`
+	Version    int64             `json:"version" doc:"0 until a command has applied."`
+	Level      int               `json:"level"`
+	AccountID  string            `json:"accountId,omitempty"`
+	BagSlots   int               `json:"bagSlots"`
+	Currencies map[string]int64  `json:"currencies"`
+	Equipment  map[string]string `json:"equipment" doc:"The instance worn in each equipment slot."`
+	UpdatedAt  time.Time         `json:"updatedAt,omitzero"`
+}
+
+// PresentProfile gives a player who has no bag size of their own the catalog's.
+func PresentProfile(p state.Profile, defaultBagSlots int) Profile {
+	return Profile{
+		PlayerID: p.PlayerID, Version: p.Version, Level: p.Level, AccountID: p.AccountID,
+		BagSlots: cmp.Or(p.BagSlots, defaultBagSlots), Currencies: p.Currencies, Equipment: p.Equipment, UpdatedAt: p.UpdatedAt,
+	}
+}
+
+// Lobby is what a game server needs when a player enters.
+type Lobby struct {
+	Profile
+	Page     int           `json:"page"`
+	Slots    []events.Slot `json:"slots" doc:"The page's filled slots, in order."`
+	NextPage int           `json:"nextPage,omitzero" doc:"The next page that may hold anything. Absent if the rest of the bag is empty."`
+}
+
+type bagPage struct {
+	Lobby
+	Instances []events.Instance `json:"instances" doc:"The instances in these slots."`
+}
+
+type bagInput struct {
+	OfPlayer
+	Page int `query:"page" minimum:"0" doc:"Page n holds slots 100n to 100n+99."`
+}
+
+type instancesInput struct {
+	OfPlayer
+	Location   string `query:"location" enum:"bag,equipped"`
+	TemplateID id     `query:"templateId"`
+	Paging
+}
+
+type answerInput struct {
+	OfPlayer
+	RequestID id `path:"requestId"`
+}
+
+func (g *gateway) addPlayerRoutes() {
+	get(g, "/v1/players/{playerId}/lobby", "getLobby", "A player's profile and one page of the bag",
+		func(ctx context.Context, in *bagInput) (Lobby, error) {
+			bag, err := g.readBag(ctx, in, g.store.Lobby)
+			return bag.Lobby, err
+		})
+	get(g, "/v1/players/{playerId}/bag", "getBagPage", "The lobby, with the instances on that page",
+		func(ctx context.Context, in *bagInput) (bagPage, error) { return g.readBag(ctx, in, g.store.BagPage) })
+	get(g, "/v1/players/{playerId}/instances", "listInstances", "The instances that a player carries or wears",
+		func(ctx context.Context, in *instancesInput) (page[events.Instance], error) {
+			held, err := g.store.PlayerInstances(ctx, in.player(), in.Location, string(in.TemplateID), in.stored())
+			return page[events.Instance](held), err
+		})
+	get(g, "/v1/players/{playerId}/requests/{requestId}", "getAnswer", "The first answer that a request got", g.readAnswer)
+	get(g, "/v1/instances/{instanceId}", "getInstance", "An instance, destroyed or not",
+		func(ctx context.Context, in *OfInstance) (events.Instance, error) {
+			instance, err := g.store.Instance(ctx, string(in.InstanceID))
+			return found("instance", in.InstanceID, instance, err, func(i *events.Instance) events.Instance { return *i })
+		})
+}
+
+func (g *gateway) readBag(ctx context.Context, in *bagInput, read func(context.Context, string, int) (mongostore.Holdings, error)) (bagPage, error) {
+	if err := g.replays.check(ctx, in.player()); err != nil {
+		return bagPage{}, err
+	}
+	rules, err := g.catalogs.latest(ctx)
+	if err != nil {
+		return bagPage{}, err
+	}
+	held, err := read(ctx, in.player(), in.Page)
+	return bagPage{Lobby{PresentProfile(held.Profile, rules.Bag.Slots), in.Page, held.Slots, held.NextChunk}, held.Instances}, err
+}
+
+func (g *gateway) readAnswer(ctx context.Context, in *answerInput) (events.Result, error) {
+	if err := g.replays.check(ctx, in.player()); err != nil {
+		return events.Result{}, err
+	}
+	entry, err := g.store.Answer(ctx, store.Request{PlayerID: in.player(), ID: intake.CanonicalID(string(in.RequestID))})
+	var event *state.Event
+	if entry != nil {
+		event, err = state.Decode(entry.Event)
+	}
+	return found("answer yet to request", in.RequestID, event, err, (*state.Event).Result)
+}

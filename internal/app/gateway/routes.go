@@ -1,0 +1,131 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/views/viewstore"
+)
+
+const about = "Reads Satchel's state and views, and sends it commands. Any id in a path may be given as `-`, with " +
+	"the id itself in a query parameter of the same name: clients rewrite `.`, `..` and `/` however they are escaped. " +
+	"Later releases add fields, types and codes."
+
+func init() {
+	// The encoder below writes a nil slice as [].
+	huma.DefaultArrayNullable = false
+}
+
+// addRoutes registers every route and returns their description, which comes from the handlers' types.
+func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
+	config := huma.DefaultConfig("Satchel gateway", "1")
+	config.Info.Description = about
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"readToken":  {Type: "http", Scheme: "bearer", Description: "A token given with --read-token."},
+		"writeToken": {Type: "http", Scheme: "bearer", Description: "A token given with --write-token."},
+	}
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.RejectUnknownQueryParameters = true
+	format := huma.Format{Marshal: func(w io.Writer, body any) error {
+		// An error may echo a parameter that is not UTF-8.
+		return json.MarshalWrite(w, body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	}}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
+
+	g.api = humago.New(mux, config)
+	g.addPlayerRoutes()
+	g.addEscrowRoutes()
+	g.addGuildRoutes()
+	g.addCatalogRoute()
+	g.addAuditRoutes()
+	g.addEconomyRoutes()
+	g.addPipelineRoutes()
+	g.addCommandRoute()
+
+	// Generated clients must tolerate the fields of later releases.
+	for name, schema := range config.Components.Schemas.Map() {
+		if name != "Command" {
+			schema.AdditionalProperties = nil
+		}
+	}
+	return config.OpenAPI
+}
+
+func operation(method, path, id, summary string) huma.Operation {
+	return huma.Operation{
+		Method: method, Path: path, OperationID: id, Summary: summary,
+		Security: []map[string][]string{{string(accessFor(method)) + "Token": {}}},
+	}
+}
+
+type response[T any] struct{ Body T }
+
+// page is part of a list.
+type page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
+}
+
+// get adds a read route. In's fields are its parameters, and Out is its body.
+func get[In, Out any](g *gateway, path, id, summary string, read func(context.Context, *In) (Out, error)) {
+	huma.Register(g.api, operation(http.MethodGet, path, id, summary), func(ctx context.Context, in *In) (*response[Out], error) {
+		body, err := read(ctx, in)
+		if err != nil {
+			return nil, g.problem(id, err)
+		}
+		return &response[Out]{body}, nil
+	})
+}
+
+// problem tells the caller what they can mend. Other causes may name hosts, so only the log gets them.
+func (g *gateway) problem(operationID string, err error) error {
+	if known, ok := errors.AsType[huma.StatusError](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, mongostore.ErrBadCursor), errors.Is(err, viewstore.ErrBadQuery):
+		return huma.Error422UnprocessableEntity(err.Error())
+	case errors.Is(err, viewstore.ErrNotFound):
+		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, viewstore.ErrNotBuilt):
+		return huma.Error503ServiceUnavailable(err.Error())
+	case errors.Is(err, context.Canceled):
+		const callerLeft = 499
+		return huma.NewError(callerLeft, "The caller left.")
+	}
+	g.logger.Error().Err(err).Str("operation", operationID).Msg("a read failed")
+	if mongo.IsTimeout(err) {
+		return huma.Error504GatewayTimeout("MongoDB or Kafka did not answer in time.")
+	}
+	return huma.Error503ServiceUnavailable("MongoDB or Kafka could not be read; the gateway's log has the cause.")
+}
+
+// found presents a document that was looked up by id, or says that there is none.
+func found[Stored, Out any](kind string, name id, document *Stored, err error, present func(*Stored) Out) (out Out, _ error) {
+	if err != nil {
+		return out, err
+	}
+	if document == nil {
+		return out, huma.Error404NotFound(fmt.Sprintf("There is no %s %q.", kind, name))
+	}
+	return present(document), nil
+}
+
+// presentPage converts each item of a stored page.
+func presentPage[Stored, Out any](stored mongostore.Page[Stored], present func(Stored) Out) page[Out] {
+	items := make([]Out, len(stored.Items))
+	for i, item := range stored.Items {
+		items[i] = present(item)
+	}
+	return page[Out]{items, stored.Next}
+}

@@ -1,0 +1,109 @@
+// Package processord wires the processor and its sweeper to Kafka and MongoDB.
+package processord
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/processor"
+	"github.com/satchel/satchel/internal/pipeline/sweeper"
+	"github.com/satchel/satchel/internal/store/mongostore"
+)
+
+// Flags are the processor's own settings.
+type Flags struct {
+	Catalog        string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
+	SessionTimeout time.Duration `default:"10s" help:"How long a silent processor keeps its partitions. Shorter resumes sooner after a crash, and tolerates shorter pauses."`
+	Tuning         `embed:""`
+}
+
+// Tuning trades memory and latency for throughput.
+type Tuning struct {
+	Lanes    int `default:"2" help:"Transactions under way at once. More use more of MongoDB's cores, and make batches smaller."`
+	MaxBatch int `default:"2000" help:"Most commands in one transaction. More raises throughput under a backlog, and holds locks longer."`
+	CacheMiB int `name:"cache-mib" default:"128" help:"Memory for cached players. The process needs about three times this."`
+}
+
+// Defaults returns the flags that a processor has when it is given none.
+func Defaults() Flags {
+	return Flags{SessionTimeout: 10 * time.Second, Tuning: Tuning{Lanes: 2, MaxBatch: 2000, CacheMiB: 128}}
+}
+
+// Validate is called by the flag parser.
+func (f Flags) Validate() error {
+	switch {
+	case f.Lanes < 1 || f.CacheMiB < 1:
+		return errors.New("--lanes and --cache-mib must be at least 1")
+	case f.MaxBatch < 1 || f.MaxBatch > 20_000:
+		return errors.New("--max-batch must be from 1 to 20000")
+	case f.SessionTimeout < time.Second:
+		return errors.New("--session-timeout must be at least 1s")
+	}
+	return nil
+}
+
+// Serve runs a processor until ctx ends.
+func Serve(ctx context.Context, env *service.Env, flags Flags) error {
+	if err := flags.Validate(); err != nil {
+		return err
+	}
+	catalog, err := openCatalog(flags.Catalog, env.Logger)
+	if err != nil {
+		return err
+	}
+	store := mongostore.New(env.StateDB())
+	p := processor.New(processor.Config{
+		Namespace: env.Namespace, Log: env.Kafka, Store: store, Clock: clock.System{},
+		Catalog: catalog.current.Load, Secret: []byte(rand.Text()),
+		MaxBatch: flags.MaxBatch, CacheBytes: flags.CacheMiB << 20,
+		Metrics: processor.NewMetrics(env.Metrics), Logger: env.Logger,
+	}, flags.Lanes)
+	env.Ready("processor", p.Ready)
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return checkServer(ctx, env, store) })
+	tasks.Go(func() error {
+		catalog.reloadOnHangup(ctx)
+		return nil
+	})
+	tasks.Go(func() error {
+		group := env.Kafka.Group(string(env.Namespace)+".processor", env.Namespace.Commands(), flags.SessionTimeout, env.Logger)
+		return group.Run(ctx, func(ctx context.Context, assignment stream.Assignment) {
+			var sweeping sync.WaitGroup
+			s := &sweeper.Sweeper{Namespace: env.Namespace, Log: env.Kafka, Store: store, Clock: clock.System{}, Partitions: assignment.Partitions}
+			sweeping.Go(func() { s.Run(ctx, env.Logger) })
+			p.Serve(ctx, assignment)
+			sweeping.Wait()
+		})
+	})
+	return tasks.Wait()
+}
+
+// longestTransaction is the lifetime past which a frozen processor delays its successor noticeably.
+const longestTransaction = 15 * time.Second
+
+// checkServer waits for MongoDB, and fails only if that server can never do.
+func checkServer(ctx context.Context, env *service.Env, store *mongostore.Store) error {
+	for err := store.CheckServer(ctx); err != nil; err = store.CheckServer(ctx) {
+		if errors.Is(err, mongostore.ErrUnsuitableServer) {
+			return err
+		}
+		if (clock.System{}).Sleep(ctx, time.Second) != nil {
+			return nil
+		}
+	}
+	// Reading the limit takes a privilege that the processor need not have.
+	if limit, err := store.TransactionLifetime(ctx); err == nil && limit > longestTransaction {
+		env.Logger.Warn().Stringer("limit", limit).Msg("a frozen processor can block its partitions for as long as MongoDB's " +
+			"transactionLifetimeLimitSeconds; set that to 8")
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// gear returns one of the player's instances with its definition.
+func (d *draft) gear(id string) (*state.Instance, *catalog.Equipment, error) {
+	instance, err := d.own(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	template := d.Catalog.Items[instance.TemplateID]
+	if template == nil || template.Equipment == nil {
+		return nil, nil, undefined("equipment", instance.TemplateID)
+	}
+	return instance, template.Equipment, nil
+}
+
+func (d *draft) wornAt(slot string) string {
+	if id, ok := d.effects.Equipment[slot]; ok {
+		return id
+	}
+	return d.player.Profile().Equipment[slot]
+}
+
+func (d *draft) itemEquip(c commands.ItemEquip) error {
+	instance, gear, err := d.gear(c.InstanceID)
+	if err != nil {
+		return err
+	}
+	profile := d.player.Profile()
+	level, replaced := *cmp.Or(d.effects.Level, &profile.Level), d.wornAt(gear.Slot)
+	switch {
+	case instance.Location == state.Equipped:
+		return refuse(events.NotAllowed, c.InstanceID, "instance %q is already being worn")
+	case level < gear.MinLevel:
+		return reject(events.NotAllowed, events.Details{ID: c.InstanceID, Required: new(int64(gear.MinLevel)), Actual: new(int64(level))},
+			"item %q needs level %d, and the player is at level %d", instance.TemplateID, gear.MinLevel, level)
+	case replaced == "" && entriesAfter(profile.Equipment, d.effects.Equipment) >= maxWorn:
+		return overLimit(c.InstanceID, "worn instances", maxWorn+1, maxWorn)
+	}
+	if err := d.bag.lift(c.InstanceID); err != nil {
+		return err
+	}
+	if replaced != "" {
+		old, err := d.heldBy(d.self, replaced)
+		if err != nil {
+			return err
+		}
+		// A swap needs no room, even in a bag that holds more than its size.
+		d.bag.put(old)
+		edit(d, old).Location = state.InBag
+	}
+	instance = edit(d, instance)
+	instance.Location, instance.Bound = state.Equipped, instance.Bound || gear.BindOnEquip
+	set(&d.effects.Equipment, gear.Slot, c.InstanceID)
+	return nil
+}
+
+func (d *draft) itemUnequip(c commands.ItemUnequip) error {
+	id := d.wornAt(c.Slot)
+	switch {
+	case id == "" && !slices.Contains(d.Catalog.EquipmentSlots, c.Slot):
+		return undefined("equipment slot", c.Slot)
+	case id == "":
+		return refuse(events.NotFound, c.Slot, "nothing is worn in slot %q")
+	}
+	instance, err := d.own(id)
+	if err != nil {
+		return err
+	}
+	if d.bag.room() == 0 {
+		return noRoom(events.BagFull, itemAsset(instance.TemplateID), 1, 0, int64(d.bag.size))
+	}
+	d.bag.put(instance)
+	edit(d, instance).Location = state.InBag
+	set(&d.effects.Equipment, c.Slot, "")
+	return nil
+}
+
+func (d *draft) itemUpgrade(c commands.ItemUpgrade) error {
+	instance, gear, err := d.gear(c.InstanceID)
+	if err != nil {
+		return err
+	}
+	steps := d.Catalog.Upgrades[gear.Upgrades]
+	switch {
+	case len(steps) == 0:
+		return refuse(events.NotAllowed, instance.TemplateID, "item %q cannot be upgraded")
+	case instance.UpgradeLevel >= len(steps):
+		return overLimit(c.InstanceID, "upgrades", sum(int64(instance.UpgradeLevel), 1), int64(len(steps)))
+	}
+	step := steps[instance.UpgradeLevel]
+	if step.Chance < 1 && step.OnFailure == catalog.Destroy {
+		if instance.Locked {
+			return refuse(events.ItemLocked, c.InstanceID, "instance %q is locked, and this upgrade could destroy it")
+		}
+		set(&d.staked, c.InstanceID, true)
+	}
+	if err := d.burn(step.Cost, "sink:upgrade"); err != nil {
+		return err
+	}
+	switch {
+	case d.random().Float64() < step.Chance:
+		d.outcome = events.Upgraded
+		edit(d, instance).UpgradeLevel++
+	case step.OnFailure == catalog.Destroy:
+		d.outcome = events.Destroyed
+		return d.destroy(instance)
+	case step.OnFailure == catalog.Downgrade && instance.UpgradeLevel > 0:
+		d.outcome = events.Downgraded
+		edit(d, instance).UpgradeLevel--
+	default:
+		d.outcome = events.Kept
+	}
+	return nil
+}
+
+func (d *draft) destroy(instance *state.Instance) error {
+	if instance.Location == state.InBag {
+		if err := d.bag.lift(instance.InstanceID); err != nil {
+			return err
+		}
+	}
+	// The catalog may have given its template another slot since it was put on.
+	for _, worn := range []map[string]string{d.player.Profile().Equipment, maps.Clone(d.effects.Equipment)} {
+		for slot := range worn {
+			if d.wornAt(slot) == instance.InstanceID {
+				set(&d.effects.Equipment, slot, "")
+			}
+		}
+	}
+	return d.transferInstance(instance, d.self, "sink:upgrade")
+}
+
+func (d *draft) itemRepair(c commands.ItemRepair) error {
+	instance, gear, err := d.gear(c.InstanceID)
+	switch {
+	case err != nil:
+		return err
+	case gear.Repair == nil:
+		return refuse(events.NotAllowed, instance.TemplateID, "item %q cannot be repaired")
+	case instance.Durability >= gear.Durability:
+		return refuse(events.NotAllowed, c.InstanceID, "instance %q needs no repair")
+	}
+	edit(d, instance).Durability = gear.Durability
+	return d.burn(*gear.Repair, "sink:repair")
+}
+
+// itemWear and itemLock write nothing when there is nothing to change, which would void a trade.
+func (d *draft) itemWear(c commands.ItemWear) error {
+	instance, err := d.own(c.InstanceID)
+	if err == nil && instance.Durability > 0 {
+		edit(d, instance).Durability = max(0, instance.Durability-c.Amount)
+	}
+	return err
+}
+
+func (d *draft) itemLock(c commands.ItemLock) error {
+	instance, err := d.own(c.InstanceID)
+	if err == nil && instance.Locked != c.Locked {
+		edit(d, instance).Locked = c.Locked
+	}
+	return err
+}

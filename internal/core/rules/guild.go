@@ -1,0 +1,171 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+func (d *draft) guildCreate(c commands.GuildCreate) error {
+	switch guild, err := d.lookup(state.KindGuild, c.GuildID); {
+	case err != nil:
+		return err
+	case guild != nil:
+		return refuse(events.NotAllowed, c.GuildID, "guild %q already exists")
+	}
+	d.create(&state.Guild{ID: c.GuildID, Members: []state.Member{{PlayerID: d.request.PlayerID, Role: commands.RoleOwner}}})
+	d.create(&state.Vault{ID: c.GuildID})
+	return nil
+}
+
+// membership is a guild as one of its members finds it.
+type membership struct {
+	guild *state.Guild
+	vault *state.Vault
+	role  commands.Role
+}
+
+func (d *draft) membership(guildID string) (m membership, err error) {
+	if m.guild, err = find[*state.Guild](d, state.KindGuild, guildID); err != nil {
+		return m, err
+	}
+	i, ok := findMember(m.guild.Members, d.request.PlayerID)
+	if !ok {
+		return m, refuse(events.NotAllowed, guildID, "the player is not in guild %q")
+	}
+	m.role = m.guild.Members[i].Role
+	m.vault, err = find[*state.Vault](d, state.KindVault, guildID)
+	return m, err
+}
+
+func findMember(members []state.Member, playerID string) (int, bool) {
+	return slices.BinarySearchFunc(members, playerID, func(m state.Member, id string) int { return cmp.Compare(m.PlayerID, id) })
+}
+
+func (d *draft) guildSetMember(c commands.GuildSetMember) error {
+	m, err := d.membership(c.GuildID)
+	if err != nil {
+		return err
+	}
+	if leaving := c.MemberID == d.request.PlayerID && c.Role == commands.RoleNone; m.role != commands.RoleOwner && !leaving {
+		return refuse(events.NotAllowed, c.GuildID, "only an owner of guild %q sets roles")
+	}
+	members := slices.Clone(m.guild.Members)
+	switch i, listed := findMember(members, c.MemberID); {
+	case listed && c.Role == commands.RoleNone:
+		members = slices.Delete(members, i, i+1)
+	case listed:
+		members[i].Role = c.Role
+	case c.Role == commands.RoleNone:
+		return refuse(events.NotFound, c.MemberID, "player %q is not in guild %q", c.GuildID)
+	case len(members) >= maxMembers:
+		return overLimit(c.GuildID, "guild members", maxMembers+1, maxMembers)
+	default:
+		members = slices.Insert(members, i, state.Member{PlayerID: c.MemberID, Role: c.Role})
+	}
+	if !slices.ContainsFunc(members, func(m state.Member) bool { return m.Role == commands.RoleOwner }) {
+		return refuse(events.NotAllowed, c.GuildID, "guild %q would have no owner")
+	}
+	edit(d, m.guild).Members = members
+	// A withdrawal only reads the roster. Writing the vault makes it conflict with this change.
+	edit(d, m.vault)
+	d.notify(c.MemberID, events.NoticeRole, guildAccount(c.GuildID))
+	return nil
+}
+
+func (d *draft) guildDeposit(c commands.GuildDeposit) error {
+	m, err := d.membership(c.GuildID)
+	if err != nil {
+		return err
+	}
+	if err := d.surrender(c.Goods, guildAccount(c.GuildID)); err != nil {
+		return err
+	}
+	held := m.vault.Goods
+	for _, id := range currenciesOf(c.Goods) {
+		if room := max(0, d.capOf(id)-held.Currencies[id]); c.Goods.Currencies[id] > room {
+			return noRoom(events.CapExceeded, currencyAsset(id), c.Goods.Currencies[id], room, d.capOf(id))
+		}
+	}
+	goods, err := merged(held, c.Goods)
+	if err != nil {
+		return err
+	}
+	// A vault that a patch has shrunk still takes what needs no new slot.
+	if slots, size := d.vaultSlots(goods), int64(d.Catalog.Guilds.VaultSlots); slots > size && slots > d.vaultSlots(held) {
+		return reject(events.BagFull, events.Details{ID: c.GuildID, Required: new(min(slots, maxAmount)), Limit: new(size)},
+			"the vault of guild %q has %d slots, and would need %d", c.GuildID, size, slots)
+	}
+	if entries(goods) > maxVaultEntries {
+		return overLimit(c.GuildID, "entries in one vault", int64(entries(goods)), maxVaultEntries)
+	}
+	edit(d, m.vault).Goods = goods
+	return checkSize(goods, 0, maxVaultBytes, "one vault")
+}
+
+// vaultSlots counts as a tidy bag would.
+func (d *draft) vaultSlots(goods commands.Goods) int64 {
+	slots := int64(len(goods.Instances))
+	for _, item := range goods.Items {
+		slots = sum(slots, (item.Quantity-1)/d.maxStack(item.TemplateID)+1)
+	}
+	return slots
+}
+
+func (d *draft) guildWithdraw(c commands.GuildWithdraw) error {
+	m, err := d.membership(c.GuildID)
+	if err != nil {
+		return err
+	}
+	if m.role != commands.RoleOwner && m.role != commands.RoleOfficer {
+		return refuse(events.NotAllowed, c.GuildID, "only an officer or owner of guild %q withdraws")
+	}
+	rest, err := d.without(m.vault.Goods, c.Goods)
+	if err != nil {
+		return err
+	}
+	edit(d, m.vault).Goods = rest
+	return d.receive(c.Goods, guildAccount(c.GuildID))
+}
+
+// without returns what a vault holds once goods have left it.
+func (d *draft) without(held, goods commands.Goods) (commands.Goods, error) {
+	rest := commands.Goods{Currencies: maps.Clone(held.Currencies), Items: slices.Clone(held.Items), Instances: slices.Clone(held.Instances)}
+	for _, id := range currenciesOf(goods) {
+		switch balance, amount := rest.Currencies[id], goods.Currencies[id]; {
+		case balance == 0 && d.Catalog.Currencies[id] == nil:
+			return rest, undefined("currency", id)
+		case balance < amount:
+			return rest, insufficient(events.InsufficientFunds, currencyAsset(id), amount, balance)
+		case balance == amount:
+			delete(rest.Currencies, id)
+		default:
+			rest.Currencies[id] -= amount
+		}
+	}
+	for _, item := range goods.Items {
+		switch i := slices.IndexFunc(rest.Items, func(held commands.Item) bool { return held.TemplateID == item.TemplateID }); {
+		case i < 0:
+			return rest, d.lacking(item, 0)
+		case rest.Items[i].Quantity < item.Quantity:
+			return rest, d.lacking(item, rest.Items[i].Quantity)
+		case rest.Items[i].Quantity == item.Quantity:
+			rest.Items = slices.Delete(rest.Items, i, i+1)
+		default:
+			rest.Items[i].Quantity -= item.Quantity
+		}
+	}
+	for _, id := range goods.Instances {
+		i := slices.Index(rest.Instances, id)
+		if i < 0 {
+			return rest, refuse(events.NotFound, id, "instance %q is not in the vault")
+		}
+		rest.Instances = slices.Delete(rest.Instances, i, i+1)
+	}
+	// Merging turns what is now empty into nil, as decoding the event would.
+	return merged(rest)
+}

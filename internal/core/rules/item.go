@@ -1,0 +1,109 @@
+package rules
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+func (d *draft) playerUpdate(c commands.PlayerUpdate) error {
+	if c.BagSlots != nil {
+		if *c.BagSlots > d.Catalog.Bag.MaxSlots {
+			return overLimit("", "bag slots", int64(*c.BagSlots), int64(d.Catalog.Bag.MaxSlots))
+		}
+		d.effects.BagSlots, d.bag.size = c.BagSlots, *c.BagSlots
+	}
+	d.effects.Level = cmp.Or(c.Level, d.effects.Level)
+	d.effects.AccountID = cmp.Or(c.AccountID, d.effects.AccountID)
+	return nil
+}
+
+func (d *draft) itemUse(c commands.ItemUse) error {
+	template := d.Catalog.Items[c.TemplateID]
+	switch {
+	case template == nil:
+		return undefined("item", c.TemplateID)
+	case template.Use == nil:
+		return refuse(events.NotAllowed, c.TemplateID, "item %q cannot be used")
+	}
+	if err := d.burn(commands.Goods{Items: []commands.Item{{TemplateID: c.TemplateID, Quantity: c.Count}}}, "sink:use"); err != nil {
+		return err
+	}
+	if template.Use.CooldownSeconds > 0 {
+		if err := d.startCooldown(c, template.Use.CooldownSeconds); err != nil {
+			return err
+		}
+	}
+	if template.Use.Loot == "" {
+		return nil
+	}
+	return d.lootRoll(template.Use.Loot, c.Count)
+}
+
+// startCooldown goes by when the command was sent, so that a backlog does not bunch honest uses.
+func (d *draft) startCooldown(c commands.ItemUse, seconds int64) error {
+	usedAt := d.Now.UnixMilli()
+	if sentAt := d.SentAt.UnixMilli(); sentAt > 0 {
+		usedAt = min(usedAt, sentAt)
+	}
+	name := "cooldown:" + c.TemplateID
+	if end := d.counter(name); usedAt < end {
+		readyAt := time.UnixMilli(end).UTC()
+		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, ReadyAt: &readyAt},
+			"item %q can be used again at %s", c.TemplateID, readyAt.Format(time.RFC3339Nano))
+	}
+	if c.Count > 1 {
+		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, Limit: new(int64(1)), Actual: new(c.Count)},
+			"item %q has a cooldown, so it is used one at a time", c.TemplateID)
+	}
+	d.setCounter(name, usedAt+1000*seconds)
+	return nil
+}
+
+func (d *draft) itemMove(c commands.ItemMove) error {
+	// The parser refuses this too. It is repeated because merging a stack with itself would double it.
+	if c.From == c.To {
+		return reject(events.InvalidCommand, events.Details{Field: "payload.to"}, "from and to are the same slot")
+	}
+	from, to := d.bag.at(c.From), d.bag.at(c.To)
+	if err := d.checkUnstaked(from.InstanceID); err != nil {
+		return err
+	}
+	quantity, asset := cmp.Or(c.Quantity, from.Quantity), itemAsset(from.TemplateID)
+	switch {
+	case from.Quantity == 0:
+		return reject(events.NotFound, events.Details{}, "slot %d is empty", c.From)
+	case c.To >= d.bag.size:
+		return reject(events.NotAllowed, events.Details{Limit: new(int64(d.bag.size)), Actual: new(int64(c.To))},
+			"slot %d is outside a bag of %d slots", c.To, d.bag.size)
+	case quantity > from.Quantity:
+		return insufficient(events.InsufficientItems, asset, quantity, from.Quantity)
+
+	case from.InstanceID == "" && state.IsStackOf(to, from.TemplateID):
+		full := d.maxStack(from.TemplateID)
+		room := max(0, full-to.Quantity)
+		if room == 0 || c.Quantity > room {
+			return noRoom(events.CapExceeded, asset, quantity, room, full)
+		}
+		quantity = min(quantity, room)
+		from.Quantity -= quantity
+		to.Quantity += quantity
+	case quantity == from.Quantity:
+		from.Slot, to.Slot = to.Slot, from.Slot
+	case to.Quantity > 0:
+		return reject(events.NotAllowed, events.Details{}, "slot %d holds something else, and only whole stacks swap", c.To)
+	case d.bag.room() == 0:
+		return noRoom(events.BagFull, asset, quantity, 0, int64(d.bag.size))
+	case quantity > d.maxStack(from.TemplateID):
+		return noRoom(events.CapExceeded, asset, quantity, d.maxStack(from.TemplateID), d.maxStack(from.TemplateID))
+	default:
+		from.Quantity -= quantity
+		to.TemplateID, to.Quantity = from.TemplateID, quantity
+	}
+	d.bag.set(from)
+	d.bag.set(to)
+	return nil
+}

@@ -1,0 +1,159 @@
+package rules
+
+import (
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+func (d *draft) marketList(c commands.MarketList) error {
+	if d.Catalog.Currencies[c.Currency] == nil {
+		return undefined("currency", c.Currency)
+	}
+	if err := d.checkUnbound(money(c.Currency, c.Price)); err != nil {
+		return err
+	}
+	if err := d.checkOpenCount(state.KindOrder, d.created.Orders, "open orders"); err != nil {
+		return err
+	}
+	goods, err := merged(c.Goods)
+	if err != nil {
+		return err
+	}
+	order := &state.Order{
+		Escrow: state.Escrow{
+			ID: d.newID(state.KindOrder, &d.created.Orders), Status: state.Open, From: d.request.PlayerID,
+			Goods: goods, CreatedAt: d.Now, ExpiresAt: d.deadline(c.ExpiresInSeconds),
+		},
+		Currency: c.Currency, Price: c.Price, Auction: c.Auction, FeeBasisPoints: d.Catalog.Market.FeeBasisPoints,
+	}
+	d.create(order)
+	if err := d.surrender(goods, accountOf(order)); err != nil {
+		return err
+	}
+	if err := d.describeLots(order); err != nil {
+		return err
+	}
+	return d.checkExit(order)
+}
+
+func (d *draft) describeLots(order *state.Order) error {
+	for _, item := range order.Goods.Items {
+		order.Lots = append(order.Lots, state.Lot{TemplateID: item.TemplateID, Quantity: item.Quantity})
+	}
+	instances, err := d.instances(order.Goods.Instances)
+	if err != nil {
+		return err
+	}
+	for _, instance := range instances {
+		order.Lots = append(order.Lots, state.Lot{
+			TemplateID: instance.TemplateID, Quantity: 1, InstanceID: instance.InstanceID,
+			UpgradeLevel: instance.UpgradeLevel, Durability: instance.Durability, Affixes: instance.Affixes,
+		})
+	}
+	return checkSize(order, 0, maxOrderBytes, "one order")
+}
+
+// othersOrder returns a live order that the player may pay for.
+func (d *draft) othersOrder(id string) (*state.Order, error) {
+	order, err := find[*state.Order](d, state.KindOrder, id)
+	if err != nil {
+		return nil, err
+	}
+	if order.From == d.request.PlayerID {
+		return nil, refuse(events.NotAllowed, id, "order %q is the player's own")
+	}
+	return order, d.checkLive(order)
+}
+
+func (d *draft) marketBuy(c commands.MarketBuy) error {
+	order, err := d.othersOrder(c.OrderID)
+	if err != nil {
+		return err
+	}
+	if order.Auction {
+		return refuse(events.NotAllowed, c.OrderID, "order %q is an auction: bid on it")
+	}
+	if err := d.surrender(money(order.Currency, order.Price), accountOf(order)); err != nil {
+		return err
+	}
+	if err := d.receive(order.Goods, accountOf(order)); err != nil {
+		return err
+	}
+	return d.sell(order, d.request.PlayerID, order.Price)
+}
+
+// sell closes an order and pays out the price, which the order holds.
+func (d *draft) sell(order *state.Order, buyer string, price int64) error {
+	order = edit(d, order)
+	order.Status, order.To = state.Sold, buyer
+	fee := feeOn(price, order.FeeBasisPoints)
+	d.post(currencyAsset(order.Currency), fee, accountOf(order), "sink:fee")
+	d.notify(order.From, events.NoticeSold, accountOf(order))
+	return d.forward(money(order.Currency, price-fee), order, order.From, "proceeds")
+}
+
+// feeOn rounds up. It divides first, since the largest price times a rate would overflow.
+func feeOn(price, basisPoints int64) int64 {
+	const whole = 10_000
+	return price/whole*basisPoints + (price%whole*basisPoints+whole-1)/whole
+}
+
+func (d *draft) marketBid(c commands.MarketBid) error {
+	order, err := d.othersOrder(c.OrderID)
+	if err != nil {
+		return err
+	}
+	if !order.Auction {
+		return refuse(events.NotAllowed, c.OrderID, "order %q is not an auction: buy it")
+	}
+	if least := max(order.Price, order.Bid+1); c.Amount < least {
+		details := events.Details{ID: c.OrderID, Asset: currencyAsset(order.Currency), Required: new(least), Actual: new(c.Amount)}
+		return reject(events.BidTooLow, details, "a bid on order %q must be at least %d", c.OrderID, least)
+	}
+	account := accountOf(order)
+	if err := d.surrender(money(order.Currency, c.Amount), account); err != nil {
+		return err
+	}
+	d.notify(order.From, events.NoticeBid, account)
+	if order.Bidder != "" && order.Bidder != d.request.PlayerID {
+		d.notify(order.Bidder, events.NoticeOutbid, account)
+	}
+	if err := d.forward(money(order.Currency, order.Bid), order, order.Bidder, "refund"); err != nil {
+		return err
+	}
+	order = edit(d, order)
+	order.Bid, order.Bidder = c.Amount, d.request.PlayerID
+	return nil
+}
+
+func (d *draft) marketCancel(c commands.MarketCancel) error {
+	order, err := find[*state.Order](d, state.KindOrder, c.OrderID)
+	if err != nil {
+		return err
+	}
+	if order.From != d.request.PlayerID {
+		return refuse(events.NotAllowed, c.OrderID, "order %q is another player's")
+	}
+	if err := d.checkLive(order); err != nil {
+		return err
+	}
+	if order.Bid > 0 {
+		return refuse(events.NotAllowed, c.OrderID, "order %q has a bid")
+	}
+	edit(d, order).Status = state.Cancelled
+	return d.forward(order.Goods, order, order.From, "return")
+}
+
+func (d *draft) expireOrder(order *state.Order) error {
+	if order.Bid == 0 {
+		edit(d, order).Status = state.Expired
+		d.notify(order.From, events.NoticeExpired, accountOf(order))
+		return d.forward(order.Goods, order, order.From, "return")
+	}
+	d.notify(order.Bidder, events.NoticeWon, accountOf(order))
+	if err := d.forward(order.Goods, order, order.Bidder, "win"); err != nil {
+		return err
+	}
+	return d.sell(order, order.Bidder, order.Bid)
+}

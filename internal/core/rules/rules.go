@@ -1,0 +1,35 @@
+// Package rules decides commands. It is pure: no I/O, no clock and no global randomness.
+package rules
+
+import (
+	"time"
+
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/state"
+)
+
+// Setting is everything besides the state and the request that a decision depends on.
+type Setting struct {
+	Namespace string
+	Catalog   *catalog.Catalog
+	// Secret seeds the rolls, with the player and the request id.
+	Secret []byte
+	// Now is the processor's clock, which deadlines use.
+	Now time.Time
+	// SentAt is the record's timestamp. Cooldowns use it, capped at Now.
+	SentAt time.Time
+	// Origin is the partition and position that the event will have.
+	Origin state.Origin
+	// Log and Offset place the command in the command topic.
+	Log    string
+	Offset int64
+}
+
+// Decision is a command's event, or what must be loaded before there can be one.
+type Decision struct {
+	Event *state.Event
+	// Encoded is Event as it is stored and published.
+	Encoded []byte
+	// Missing is set in place of Event when the world lacks something: load it and decide again.
+	Missing state.Needs
+}

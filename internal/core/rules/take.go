@@ -1,0 +1,229 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// burn takes goods from the player to a sink.
+func (d *draft) burn(goods commands.Goods, sink string) error {
+	if err := d.remove(goods); err != nil {
+		return err
+	}
+	return d.transfer(goods, d.self, sink)
+}
+
+// surrender takes goods from the player into an account from which another player can get them.
+func (d *draft) surrender(goods commands.Goods, escrow string) error {
+	if err := d.checkUnbound(goods); err != nil {
+		return err
+	}
+	if err := d.remove(goods); err != nil {
+		return err
+	}
+	return d.transfer(goods, d.self, escrow)
+}
+
+// remove takes goods out of the wallet and the bag. They need no definition if they are held.
+func (d *draft) remove(goods commands.Goods) error {
+	for _, id := range currenciesOf(goods) {
+		amount, balance := goods.Currencies[id], d.balance(id)
+		switch {
+		case balance == 0 && d.Catalog.Currencies[id] == nil:
+			return undefined("currency", id)
+		case balance < amount:
+			return insufficient(events.InsufficientFunds, currencyAsset(id), amount, balance)
+		}
+		set(&d.effects.Currencies, id, balance-amount)
+	}
+	for _, item := range goods.Items {
+		if held := d.bag.held(item.TemplateID); held < item.Quantity {
+			return d.lacking(item, held)
+		}
+		if err := d.bag.drain(item.TemplateID, item.Quantity); err != nil {
+			return err
+		}
+	}
+	if err := d.require(state.KindInstance, goods.Instances...); err != nil {
+		return err
+	}
+	for _, id := range goods.Instances {
+		instance, err := d.own(id)
+		if err != nil {
+			return err
+		}
+		if err := checkLoose(instance); err != nil {
+			return err
+		}
+		if err := d.bag.lift(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lacking explains why a bag or a vault cannot supply an item.
+func (d *draft) lacking(item commands.Item, held int64) error {
+	if held == 0 {
+		if err := d.checkStackable(item.TemplateID); err != nil {
+			return err
+		}
+	}
+	return insufficient(events.InsufficientItems, itemAsset(item.TemplateID), item.Quantity, held)
+}
+
+func (d *draft) checkStackable(templateID string) error {
+	switch template := d.Catalog.Items[templateID]; {
+	case template == nil:
+		return undefined("item", templateID)
+	case template.Equipment != nil:
+		return refuse(events.InvalidCommand, templateID, "item %q is equipment: name its instances")
+	}
+	return nil
+}
+
+func (d *draft) balance(currency string) int64 {
+	if balance, ok := d.effects.Currencies[currency]; ok {
+		return balance
+	}
+	return d.player.Profile().Currencies[currency]
+}
+
+// heldBy returns an instance that an account holds.
+func (d *draft) heldBy(account, id string) (*state.Instance, error) {
+	instance, err := find[*state.Instance](d, state.KindInstance, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case instance.Owner == account:
+		return instance, nil
+	case instance.Location == state.Destroyed:
+		return nil, refuse(events.NotFound, id, "instance %q was destroyed")
+	case instance.Location == state.InEscrow:
+		return nil, refuse(events.NotAllowed, id, "instance %q is in escrow")
+	}
+	return nil, refuse(events.NotAllowed, id, "instance %q is not held by %s", account)
+}
+
+// own returns one of the player's instances for a step to act on.
+func (d *draft) own(id string) (*state.Instance, error) {
+	if err := d.checkUnstaked(id); err != nil {
+		return nil, err
+	}
+	return d.heldBy(d.self, id)
+}
+
+// checkUnstaked refuses a step whatever the upgrade's outcome. Were it refused only once the
+// instance is destroyed, the batch would undo every loss and keep every win.
+func (d *draft) checkUnstaked(id string) error {
+	if d.staked[id] {
+		return refuse(events.NotAllowed, id, "an earlier upgrade in this batch could destroy instance %q: send this step as another command")
+	}
+	return nil
+}
+
+func checkLoose(instance *state.Instance) error {
+	switch {
+	case instance.Locked:
+		return refuse(events.ItemLocked, instance.InstanceID, "instance %q is locked")
+	case instance.Location == state.Equipped:
+		return refuse(events.NotAllowed, instance.InstanceID, "instance %q is being worn")
+	}
+	return nil
+}
+
+func (d *draft) checkUnbound(goods commands.Goods) error {
+	bound := func(asset, id string) error {
+		return reject(events.ItemBound, events.Details{Asset: asset, ID: id}, "%s is bound, and cannot pass to another player", asset)
+	}
+	boundTemplate := func(id string) bool { return d.Catalog.Items[id] != nil && d.Catalog.Items[id].Bound }
+	for _, id := range currenciesOf(goods) {
+		if currency := d.Catalog.Currencies[id]; currency != nil && currency.Bound {
+			return bound(currencyAsset(id), id)
+		}
+	}
+	for _, item := range goods.Items {
+		if boundTemplate(item.TemplateID) {
+			return bound(itemAsset(item.TemplateID), item.TemplateID)
+		}
+	}
+	instances, err := d.instances(goods.Instances)
+	if err != nil {
+		return err
+	}
+	for _, instance := range instances {
+		if instance.Location != state.Destroyed && (instance.Bound || boundTemplate(instance.TemplateID)) {
+			return bound(itemAsset(instance.TemplateID), instance.InstanceID)
+		}
+	}
+	return nil
+}
+
+func (d *draft) instances(ids []string) ([]*state.Instance, error) {
+	if err := d.require(state.KindInstance, ids...); err != nil {
+		return nil, err
+	}
+	var instances []*state.Instance
+	for _, id := range ids {
+		instance, err := find[*state.Instance](d, state.KindInstance, id)
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, instance)
+	}
+	return instances, nil
+}
+
+// transfer posts goods from one account to another and gives their instances the new owner.
+// The caller updates the wallet, bag or document at each end.
+func (d *draft) transfer(goods commands.Goods, from, to string) error {
+	for _, id := range currenciesOf(goods) {
+		d.post(currencyAsset(id), goods.Currencies[id], from, to)
+	}
+	for _, item := range goods.Items {
+		d.post(itemAsset(item.TemplateID), item.Quantity, from, to)
+	}
+	instances, err := d.instances(goods.Instances)
+	if err != nil {
+		return err
+	}
+	for _, instance := range instances {
+		if err := d.transferInstance(instance, from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *draft) transferInstance(instance *state.Instance, from, to string) error {
+	instance = edit(d, instance)
+	if instance.Owner != from {
+		// Going on would duplicate it.
+		return fmt.Errorf("%s lists instance %s, whose owner is %s: run satchel verify", from, instance.InstanceID, instance.Owner)
+	}
+	instance.Owner = to
+	switch {
+	case to == d.self:
+		instance.Location = state.InBag
+	case strings.HasPrefix(to, "sink:"):
+		instance.Location = state.Destroyed
+	default:
+		instance.Location = state.InEscrow
+	}
+	d.postings = append(d.postings, events.Posting{
+		Asset: itemAsset(instance.TemplateID), Amount: 1, From: from, To: to, InstanceID: instance.InstanceID,
+	})
+	return nil
+}
+
+func (d *draft) post(asset string, amount int64, from, to string) {
+	if amount > 0 {
+		// Most commands post twice.
+		d.postings = append(slices.Grow(d.postings, 2), events.Posting{Asset: asset, Amount: amount, From: from, To: to})
+	}
+}

@@ -1,0 +1,119 @@
+package rules
+
+import (
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+func (d *draft) tradeOffer(c commands.TradeOffer) error {
+	if c.To == d.request.PlayerID {
+		return refuse(events.NotAllowed, c.To, "player %q cannot trade with themselves")
+	}
+	if err := d.checkOpenCount(state.KindTrade, d.created.Trades, "open trades"); err != nil {
+		return err
+	}
+	give, err := merged(c.Give)
+	if err != nil {
+		return err
+	}
+	trade := &state.Trade{Escrow: state.Escrow{
+		ID: d.newID(state.KindTrade, &d.created.Trades), Status: state.Open, From: d.request.PlayerID, To: c.To,
+		Goods: give, CreatedAt: d.Now, ExpiresAt: d.deadline(c.ExpiresInSeconds),
+	}}
+	if trade.Want, err = merged(c.Want); err != nil {
+		return err
+	}
+	if err := d.surrender(give, accountOf(trade)); err != nil {
+		return err
+	}
+	if err := d.pinWanted(trade); err != nil {
+		return err
+	}
+	d.create(trade)
+	d.notify(c.To, events.NoticeTradeOffered, accountOf(trade))
+	return d.checkExit(trade)
+}
+
+// pinWanted notes the wanted instances' versions, and refuses terms that could never be met.
+func (d *draft) pinWanted(trade *state.Trade) error {
+	if err := d.checkUnbound(trade.Want); err != nil {
+		return err
+	}
+	for _, id := range currenciesOf(trade.Want) {
+		if d.Catalog.Currencies[id] == nil {
+			return undefined("currency", id)
+		}
+	}
+	for _, item := range trade.Want.Items {
+		if err := d.checkStackable(item.TemplateID); err != nil {
+			return err
+		}
+	}
+	for _, id := range trade.Want.Instances {
+		instance, err := d.heldBy(playerAccount(trade.To), id)
+		if err != nil {
+			return err
+		}
+		// Unlocking it or taking it off would change it, and so void the trade.
+		if err := checkLoose(instance); err != nil {
+			return err
+		}
+		set(&trade.WantedVersions, id, instance.Version)
+	}
+	return nil
+}
+
+func (d *draft) tradeAccept(c commands.TradeAccept) error {
+	trade, err := find[*state.Trade](d, state.KindTrade, c.TradeID)
+	if err != nil {
+		return err
+	}
+	if trade.To != d.request.PlayerID {
+		return refuse(events.NotAllowed, c.TradeID, "trade %q was offered to another player")
+	}
+	if err := d.checkLive(trade); err != nil {
+		return err
+	}
+	wanted, err := d.instances(trade.Want.Instances)
+	if err != nil {
+		return err
+	}
+	for _, instance := range wanted {
+		if instance.Version != trade.WantedVersions[instance.InstanceID] {
+			return refuse(events.Closed, c.TradeID, "trade %q is void: instance %q has changed", instance.InstanceID)
+		}
+	}
+	account := accountOf(trade)
+	edit(d, trade).Status = state.Accepted
+	d.notify(trade.From, events.NoticeTradeAccepted, account)
+	if entries(trade.Want) > 0 {
+		mail := d.newMail(trade.From, "trade", trade.Want)
+		mail.About = account
+		if err := d.surrender(trade.Want, accountOf(mail)); err != nil {
+			return err
+		}
+	}
+	return d.receive(trade.Goods, account)
+}
+
+func (d *draft) tradeCancel(c commands.TradeCancel) error {
+	trade, err := find[*state.Trade](d, state.KindTrade, c.TradeID)
+	if err != nil {
+		return err
+	}
+	if playerID := d.request.PlayerID; playerID != trade.From && playerID != trade.To {
+		return refuse(events.NotAllowed, c.TradeID, "trade %q is between other players")
+	}
+	if err := d.checkLive(trade); err != nil {
+		return err
+	}
+	return d.closeTrade(trade, state.Cancelled, events.NoticeTradeCancelled)
+}
+
+func (d *draft) closeTrade(trade *state.Trade, status state.Status, notice string) error {
+	edit(d, trade).Status = status
+	d.notify(trade.From, notice, accountOf(trade))
+	d.notify(trade.To, notice, accountOf(trade))
+	return d.forward(trade.Goods, trade, trade.From, "return")
+}

@@ -1,0 +1,155 @@
+// Package bench measures Satchel against what a studio would otherwise write, and against the
+// database alone. Every figure that matters is a ratio within one run.
+package bench
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/satchel/satchel/internal/app/processord"
+	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/core/catalog"
+)
+
+//go:embed catalog.yaml
+var catalogText []byte
+
+// Config says what to measure.
+type Config struct {
+	// Servers says where Kafka and MongoDB are. Each measure makes a namespace there, and removes it.
+	Servers service.Flags
+	// Measures names those to take.
+	Measures []string
+	// Scale multiplies every count and duration.
+	Scale      float64
+	Rounds     int
+	Partitions int
+	Processor  processord.Flags
+	// Child is the command line that runs a processor in a process of its own, for memory and idle.
+	Child []string
+	// Progress is told what is being measured.
+	Progress func(string)
+}
+
+type bench struct {
+	Config
+	catalog *catalog.Catalog
+	report  *Report
+}
+
+type measure struct {
+	name string
+	take func(*bench, context.Context) error
+}
+
+var measures = []measure{
+	{"purchases", (*bench).purchases},
+	{"hot", (*bench).hotPlayers},
+	{"mix", (*bench).mix},
+	{"single", (*bench).singlePlayer},
+	{"latency", (*bench).latency},
+	{"replay", (*bench).replayAndProject},
+	{"growth", (*bench).growth},
+	{"memory", (*bench).memoryAndIdle},
+}
+
+// Run takes the measures in turn. It fails if any command goes unanswered or verify finds anything.
+func Run(ctx context.Context, config Config) (*Report, error) {
+	if config.Scale <= 0 || config.Scale > 10 || config.Rounds < 1 || config.Partitions < 2 {
+		return nil, errors.New("--scale must be above 0 and at most 10, --rounds at least 1 and --partitions at least 2")
+	}
+	dir, err := os.MkdirTemp("", "satchel-bench")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	config.Processor.Catalog = filepath.Join(dir, "catalog.yaml")
+	if err := os.WriteFile(config.Processor.Catalog, catalogText, 0o600); err != nil {
+		return nil, err
+	}
+	b := &bench{Config: config, report: &Report{Cores: runtime.NumCPU(), Scale: config.Scale, Rounds: config.Rounds}}
+	if b.catalog, err = catalog.Parse(catalogText); err != nil {
+		return nil, err
+	}
+	for _, m := range measures {
+		if slices.Contains(config.Measures, m.name) {
+			b.Progress("measuring " + m.name)
+			if err := m.take(b, ctx); err != nil {
+				return nil, fmt.Errorf("%s: %w", m.name, err)
+			}
+		}
+	}
+	return b.report, nil
+}
+
+func (b *bench) scaled(count int) int { return max(8, int(float64(count)*b.Scale)) }
+
+func (b *bench) scaledTime(d time.Duration) time.Duration {
+	return max(200*time.Millisecond, time.Duration(float64(d)*b.Scale))
+}
+
+// open connects under a new namespace, and returns a function that drops its databases.
+func (b *bench) open(ctx context.Context) (*service.Env, func(), error) {
+	flags := b.Servers
+	flags.Namespace, flags.LogLevel = "bench-"+strings.ToLower(rand.Text()[:10]), "warn"
+	env, err := flags.Open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return env, func() {
+		tidy(env, env.StateDB().Drop)
+		tidy(env, env.ViewsDB().Drop)
+		env.Close()
+	}, nil
+}
+
+// tidy runs even after an interrupt.
+func tidy(env *service.Env, remove func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	if err := remove(ctx); err != nil {
+		env.Logger.Warn().Err(err).Str("namespace", string(env.Namespace)).Msg("some of the benchmark's data is left behind")
+	}
+}
+
+// sample is one timed stretch of work.
+type sample struct {
+	applied int
+	took    time.Duration
+}
+
+func (s sample) rate() float64 { return float64(s.applied) / s.took.Seconds() }
+
+// alternate runs the trials in turn, round after round, and returns each one's median. Whatever
+// else the machine is doing then falls on all alike.
+func (b *bench) alternate(trials ...func() (float64, error)) ([]float64, error) {
+	figures := make([][]float64, len(trials))
+	for range b.Rounds {
+		for i, trial := range trials {
+			figure, err := trial()
+			if err != nil {
+				return nil, err
+			}
+			figures[i] = append(figures[i], figure)
+		}
+	}
+	b.Progress(fmt.Sprintf("  each round: %.0f", figures))
+	medians := make([]float64, len(trials))
+	for i := range figures {
+		medians[i] = quantile(figures[i], 0.5)
+	}
+	return medians, nil
+}
+
+func quantile(figures []float64, q float64) float64 {
+	return slices.Sorted(slices.Values(figures))[int(q*float64(len(figures)-1)+0.5)]
+}

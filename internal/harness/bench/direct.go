@@ -1,0 +1,188 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/pkg/commands"
+)
+
+// direct writes Satchel's own documents with no Kafka and no processor. It gives the floor, and
+// the baseline of the mix, which is too varied to write by hand.
+type direct struct {
+	bench     *bench
+	store     *mongostore.Store
+	work      *workload
+	positions []atomic.Int64
+}
+
+func (b *bench) newDirect(ctx context.Context, work *workload) (*direct, func(), error) {
+	env, closeEnv, err := b.open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	d := &direct{b, mongostore.New(env.StateDB()), work, make([]atomic.Int64, b.Partitions)}
+	if _, err = d.store.Prepare(ctx, b.Partitions, []byte("bench")); err == nil {
+		_, err = d.floor(ctx, work.welcome())
+	}
+	if err != nil {
+		closeEnv()
+		return nil, nil, err
+	}
+	return d, closeEnv, nil
+}
+
+// floor times nothing but the commits, made as a processor's lanes would make them: each batch is
+// loaded and decided while the clock is stopped.
+func (d *direct) floor(ctx context.Context, all []commands.Command) (sample, error) {
+	lanes := make([][]commands.Command, d.bench.Processor.Lanes)
+	for _, command := range all {
+		lane := stream.PartitionOf(command.PlayerID, d.bench.Partitions) % len(lanes)
+		lanes[lane] = append(lanes[lane], command)
+	}
+	var took time.Duration
+	var results []outcome
+	most := d.bench.Processor.MaxBatch
+	for steps := (len(all) + len(lanes)*most - 1) / (len(lanes) * most); steps > 0; steps-- {
+		batches := make([]store.Batch, len(lanes))
+		for i, lane := range lanes {
+			// Equal steps keep the lanes ending together.
+			count := (len(lane) + steps - 1) / steps
+			err := d.transact(ctx, func(tx store.Tx) (err error) {
+				var some []outcome
+				batches[i], some, err = d.decide(ctx, tx, lane[:count])
+				results = append(results, some...)
+				return err
+			})
+			if err != nil {
+				return sample{}, err
+			}
+			lanes[i] = lane[count:]
+		}
+		start := time.Now()
+		var committing errgroup.Group
+		for _, batch := range batches {
+			committing.Go(func() error { return d.transact(ctx, func(tx store.Tx) error { return tx.Commit(ctx, batch) }) })
+		}
+		if err := committing.Wait(); err != nil {
+			return sample{}, err
+		}
+		took += time.Since(start)
+	}
+	return sample{d.work.observe(results), took}, nil
+}
+
+// oneByOne gives each command a transaction that looks its id up, reads what it needs and writes.
+func (d *direct) oneByOne(ctx context.Context, all []commands.Command, workers int) (sample, error) {
+	var mu sync.Mutex
+	var results []outcome
+	took, err := spread(ctx, all, workers, func(ctx context.Context, command commands.Command) error {
+		return d.transact(ctx, func(tx store.Tx) error {
+			if _, err := tx.Answers(ctx, []store.Request{{PlayerID: command.PlayerID, ID: command.RequestID}}); err != nil {
+				return err
+			}
+			batch, some, err := d.decide(ctx, tx, []commands.Command{command})
+			if err == nil {
+				err = tx.Commit(ctx, batch)
+			}
+			if err == nil {
+				mu.Lock()
+				results = append(results, some...)
+				mu.Unlock()
+			}
+			return err
+		})
+	})
+	return sample{d.work.observe(results), took}, err
+}
+
+func (d *direct) transact(ctx context.Context, work func(store.Tx) error) error {
+	for deadline := time.Now().Add(stallLimit); ; {
+		tx, err := d.store.Begin(ctx)
+		if err != nil {
+			return err
+		}
+		err = work(tx)
+		tx.Abort(ctx)
+		if !errors.Is(err, store.ErrConflict) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+func (d *direct) decide(ctx context.Context, tx store.Tx, all []commands.Command) (batch store.Batch, results []outcome, err error) {
+	world, requests, err := d.load(ctx, tx, all)
+	if err != nil {
+		return batch, nil, err
+	}
+	for _, request := range requests {
+		partition := stream.PartitionOf(request.PlayerID, d.bench.Partitions)
+		now, origin := time.Now(), state.Origin{Partition: partition, Position: d.positions[partition].Add(1)}
+		decision, err := rules.Decide(world, request, rules.Setting{
+			Namespace: "bench-0123456789", Catalog: d.bench.catalog, Secret: []byte("bench"), Now: now, SentAt: now,
+			Origin: origin, Log: "0123456789012345678901", Offset: origin.Position,
+		})
+		if err == nil && decision.Event == nil {
+			err = errors.New("a command needs what was not foreseen")
+		}
+		if err != nil {
+			return batch, nil, err
+		}
+		world.Apply(decision.Event)
+		batch.Entries = append(batch.Entries, store.Entry{
+			Origin: origin, Request: store.Request{PlayerID: request.PlayerID, ID: request.CanonicalID},
+			Event: decision.Encoded,
+		})
+		results = append(results, outcome{PlayerID: request.PlayerID, Status: decision.Event.Data.Status, Created: decision.Event.Data.Created})
+	}
+	batch.Changes = world.Changes()
+	return batch, results, nil
+}
+
+func (d *direct) load(ctx context.Context, tx store.Tx, all []commands.Command) (*state.World, []*intake.Request, error) {
+	world := state.NewWorld()
+	var requests []*intake.Request
+	var ids []string
+	for _, command := range all {
+		record, err := command.MarshalJSON()
+		if err != nil {
+			return nil, nil, err
+		}
+		request, err := intake.Parse(record)
+		if err != nil {
+			return nil, nil, err
+		}
+		requests, ids = append(requests, request), append(ids, request.PlayerID)
+		world.AddPlayer(state.NewPlayer(request.PlayerID, stream.PartitionOf(request.PlayerID, d.bench.Partitions)))
+	}
+	stored, err := tx.Players(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, owned := range stored {
+		world.AddPlayer(state.LoadPlayer(owned))
+	}
+	for {
+		needs := rules.Unmet(world, requests, d.bench.catalog)
+		if needs.Empty() {
+			return world, requests, nil
+		}
+		found, err := tx.Shared(ctx, needs)
+		if err != nil {
+			return nil, nil, err
+		}
+		world.Load(needs, found)
+	}
+}

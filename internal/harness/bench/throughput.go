@@ -1,0 +1,180 @@
+package bench
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/satchel/satchel/internal/app/projectord"
+	"github.com/satchel/satchel/internal/recovery/replay"
+	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/views/viewstore"
+)
+
+const (
+	manyPlayers   = 20_000
+	roundCommands = 40_000
+)
+
+func (b *bench) purchases(ctx context.Context) error {
+	return b.compare(ctx, "purchases", b.scaled(manyPlayers), b.scaled(roundCommands), false)
+}
+
+func (b *bench) hotPlayers(ctx context.Context) error {
+	return b.compare(ctx, "hot", 200, b.scaled(100_000), false)
+}
+
+func (b *bench) mix(ctx context.Context) error {
+	return b.compare(ctx, "mix", b.scaled(manyPlayers), b.scaled(roundCommands), true)
+}
+
+// compare runs one workload on Satchel, the floor, and the baseline at two levels of concurrency.
+func (b *bench) compare(ctx context.Context, name string, players, count int, mixed bool) error {
+	floor, closeFloor, err := b.newDirect(ctx, newWorkload(players, mixed))
+	if err != nil {
+		return err
+	}
+	defer closeFloor()
+	newBaseline := b.handWritten
+	if mixed {
+		newBaseline = b.ruleDriven
+	}
+	baselineWith, closeBaseline, err := newBaseline(ctx, players)
+	if err != nil {
+		return err
+	}
+	defer closeBaseline()
+	return b.withPipeline(ctx, newWorkload(players, mixed), func(p *pipeline) error {
+		rates, err := b.alternate(p.trial(ctx, count), func() (float64, error) {
+			s, err := floor.floor(ctx, floor.work.next(count))
+			return s.rate(), err
+		}, baselineWith(16), baselineWith(64))
+		if err != nil {
+			return err
+		}
+		best := slices.Max(rates[2:])
+		b.report.add(name, "Satchel", rates[0], perSecond)
+		b.report.add(name, "baseline", best, perSecond)
+		b.report.add(name, "floor", rates[1], perSecond)
+		b.report.add(name, "Satchel over baseline", rates[0]/best, times)
+		b.report.add(name, "Satchel over floor", 100*rates[0]/rates[1], percent)
+		return nil
+	})
+}
+
+// baselineTrials gives a baseline's trial for a number of workers.
+type baselineTrials func(workers int) func() (float64, error)
+
+const baselineCommands = 3000
+
+func (b *bench) handWritten(ctx context.Context, players int) (baselineTrials, func(), error) {
+	env, closeEnv, err := b.open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	shop, err := newBaseline(ctx, env.StateDB(), players)
+	if err != nil {
+		closeEnv()
+		return nil, nil, err
+	}
+	work := newWorkload(players, false)
+	return func(workers int) func() (float64, error) {
+		return func() (float64, error) {
+			all := work.next(b.scaled(min(baselineCommands, 600*workers)))
+			took, err := spread(ctx, all, workers, shop.buy)
+			return sample{len(all), took}.rate(), err
+		}
+	}, closeEnv, nil
+}
+
+func (b *bench) ruleDriven(ctx context.Context, players int) (baselineTrials, func(), error) {
+	d, closeEnv, err := b.newDirect(ctx, newWorkload(players, true))
+	return func(workers int) func() (float64, error) {
+		return func() (float64, error) {
+			s, err := d.oneByOne(ctx, d.work.next(b.scaled(baselineCommands/2)), workers)
+			return s.rate(), err
+		}
+	}, closeEnv, err
+}
+
+func (b *bench) singlePlayer(ctx context.Context) error {
+	return b.withPipeline(ctx, newWorkload(1, false), func(p *pipeline) error {
+		rates, err := b.alternate(p.trial(ctx, b.scaled(roundCommands)))
+		if err == nil {
+			b.report.add("single", "one player alone", rates[0], perSecond)
+		}
+		return err
+	})
+}
+
+// growth compares a namespace with one that has ten times its players and ledger.
+func (b *bench) growth(ctx context.Context) error {
+	players, count := b.scaled(manyPlayers), b.scaled(roundCommands)
+	return b.withPipeline(ctx, newWorkload(players, false), func(small *pipeline) error {
+		return b.withPipeline(ctx, newWorkload(10*players, false), func(large *pipeline) error {
+			// By the middle round the small ledger has grown by half of all that is played on it.
+			if _, err := large.play(ctx, newWorkload(min(200, players), false).next(9*count*b.Rounds/2)); err != nil {
+				return err
+			}
+			rates, err := b.alternate(small.trial(ctx, count), large.trial(ctx, count))
+			if err == nil {
+				b.report.add("growth", "purchases", rates[0], perSecond)
+				b.report.add("growth", "with ten times the players and ledger", rates[1], perSecond)
+				b.report.add("growth", "kept", 100*rates[1]/rates[0], percent)
+			}
+			return err
+		})
+	})
+}
+
+// replayAndProject times the projector and a replay, each alone, on the events of live purchases.
+func (b *bench) replayAndProject(ctx context.Context) error {
+	players, count := b.scaled(manyPlayers), b.scaled(roundCommands)
+	return b.withPipeline(ctx, newWorkload(players, false), func(p *pipeline) error {
+		if _, err := p.project(ctx, players); err != nil {
+			return err
+		}
+		live, err := b.alternate(p.trial(ctx, count), func() (float64, error) { return p.project(ctx, count) })
+		if err != nil {
+			return err
+		}
+		p.stopProcessor()
+		replayed, err := b.alternate(func() (float64, error) { return p.replay(ctx) })
+		if err != nil {
+			return err
+		}
+		b.report.add("replay", "live purchases", live[0], perSecond)
+		b.report.add("replay", "replay into an empty database", replayed[0], perSecond)
+		b.report.add("replay", "replay over live", replayed[0]/live[0], times)
+		b.report.add("replay", "projector, all views", live[1], perSecond)
+		b.report.add("replay", "projector over live", live[1]/live[0], times)
+		return nil
+	})
+}
+
+// project runs a projector until it has caught up with the count events that it lacks.
+func (p *pipeline) project(ctx context.Context, count int) (float64, error) {
+	start, flags := time.Now(), projectord.Defaults()
+	defer p.serve(ctx, func(ctx context.Context) error { return projectord.Serve(ctx, p.Env, flags) })()
+	ctx, cancel := context.WithTimeout(ctx, stallLimit)
+	defer cancel()
+	for _, view := range flags.Views {
+		if err := viewstore.NewReader(p.ViewsDB()).CatchUp(ctx, p.Kafka, p.Namespace, view); err != nil {
+			return 0, err
+		}
+	}
+	return sample{count, time.Since(start)}.rate(), nil
+}
+
+// replay drops the state and rebuilds it, so the verify that follows checks the replay too.
+func (p *pipeline) replay(ctx context.Context) (float64, error) {
+	if err := p.StateDB().Drop(ctx); err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	summary, err := replay.Run(ctx, replay.Config{Namespace: p.Namespace, Log: p.Kafka, Store: mongostore.New(p.StateDB())})
+	if err != nil {
+		return 0, err
+	}
+	return sample{int(summary.Events), time.Since(start)}.rate(), nil
+}

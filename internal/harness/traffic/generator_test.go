@@ -1,0 +1,99 @@
+package traffic
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// played is a command and what the real rules made of it.
+type played struct {
+	command commands.Command
+	result  events.Result
+}
+
+// play decides count commands, 20 ms apart. Each result is observed lag commands late, and copies(i) times.
+func play(t *testing.T, g *Generator, count, lag int, copies func(i int) int) []played {
+	goods, _, err := catalog.Read("")
+	require.NoError(t, err)
+	world := state.NewWorld()
+	history := make([]played, count)
+	for i := range history {
+		command := g.Next()
+		record, err := command.MarshalJSON()
+		require.NoError(t, err)
+		request, err := intake.Parse(record)
+		require.NoError(t, err)
+		require.Nil(t, request.Invalid, "%s", record)
+		if world.Player(command.PlayerID) == nil {
+			world.AddPlayer(state.NewPlayer(command.PlayerID, 0))
+		}
+		now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * 20 * time.Millisecond)
+		setting := rules.Setting{Catalog: goods, Secret: []byte("secret"), Now: now, SentAt: now, Origin: state.Origin{Position: int64(i + 1)}}
+		var decision rules.Decision
+		for decision.Event == nil {
+			// The world has seen every command, so whatever it lacks does not exist.
+			missing := decision.Missing
+			world.Load(missing, state.Found{Inboxes: make([][]*state.Mail, len(missing.Inboxes)), Listings: make([][]string, len(missing.Listings))})
+			decision, err = rules.Decide(world, request, setting)
+			require.NoError(t, err)
+		}
+		world.Apply(decision.Event)
+		history[i] = played{command, decision.Event.Result()}
+		if i >= lag {
+			for range copies(i) {
+				g.Observe(history[i-lag].command, history[i-lag].result)
+			}
+		}
+	}
+	return history
+}
+
+func once(int) int { return 1 }
+
+func TestMostCommandsOfEveryTypeApply(t *testing.T) {
+	for name, c := range map[string]struct {
+		lag    int
+		copies func(int) int
+		share  float64
+	}{
+		"prompt results":                  {0, once, 0.95},
+		"late, lost and repeated results": {200, func(i int) int { return []int{0, 1, 1, 1, 2, 1, 1, 1, 1, 1}[i%10] }, 0.9},
+	} {
+		t.Run(name, func(t *testing.T) {
+			history := play(t, New(1, 40), 4000, c.lag, c.copies)
+			applied, rejected := map[string]int{}, map[string]int{}
+			total := 0
+			for _, p := range history {
+				if kind := p.command.Payload.CommandType(); p.result.Error == nil {
+					applied[kind]++
+					total++
+				} else {
+					rejected[kind+" "+string(p.result.Error.Code)]++
+				}
+			}
+			share := float64(total) / float64(len(history))
+			assert.Greater(t, share, c.share, "%v", rejected)
+			for _, kind := range slices.DeleteFunc(intake.Types(), func(kind string) bool { return strings.HasPrefix(kind, "system.") }) {
+				assert.Positive(t, applied[kind], kind)
+			}
+		})
+	}
+}
+
+func TestTheSeedDecidesEverything(t *testing.T) {
+	first := play(t, New(7, 2), 600, 5, once)
+	assert.Equal(t, first, play(t, New(7, 2), 600, 5, once))
+	assert.NotEqual(t, first[0].command.RequestID, New(8, 2).Next().RequestID)
+}

@@ -1,0 +1,183 @@
+package topics
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/log/stream"
+)
+
+const (
+	minInSync = "min.insync.replicas"
+	// settleTimeout is how long the brokers may take to act on a change that they have accepted.
+	settleTimeout = time.Minute
+	settleStep    = 25 * time.Millisecond
+)
+
+// Report has an entry for each topic that Apply reached, in the file's order.
+type Report []Outcome
+
+// Outcome is what Apply did to one topic.
+type Outcome struct {
+	Topic                string
+	Created              bool
+	Partitions, Replicas int
+	// Changed describes the settings that were put right, and Kept the differences that remain.
+	Changed, Kept []string
+}
+
+// String gives a line for each topic, and one under it for each difference.
+func (r Report) String() string {
+	var text strings.Builder
+	for _, o := range r {
+		verb := "unchanged"
+		if o.Created {
+			verb = "created"
+		} else if len(o.Changed) > 0 {
+			verb = "updated"
+		}
+		fmt.Fprintf(&text, "%s: %s (partitions %d, replicas %d)\n", o.Topic, verb, o.Partitions, o.Replicas)
+		for _, change := range o.Changed {
+			fmt.Fprintf(&text, "  set %s\n", change)
+		}
+		for _, difference := range o.Kept {
+			fmt.Fprintf(&text, "  will not change %s\n", difference)
+		}
+	}
+	return text.String()
+}
+
+// Apply creates the missing topics, corrects the configuration of the others, and returns when all
+// are usable. It never deletes a topic, nor changes its partitions or replicas.
+func Apply(ctx context.Context, client *kafkalog.Client, namespace stream.Namespace, spec Spec) (Report, error) {
+	brokers, err := client.CountBrokers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSettings(ctx, client, namespace, spec); err != nil {
+		return nil, err
+	}
+	paired, err := pairedPartitions(ctx, client, namespace, spec.partitions)
+	if err != nil {
+		return nil, err
+	}
+	var report Report
+	for _, t := range spec.topics {
+		name := string(namespace) + "." + t.name
+		want := kafkalog.TopicSettings{Partitions: cmp.Or(t.partitions, spec.partitions), Replicas: min(spec.replicas, brokers), Config: t.config}
+		initial := want
+		if name == namespace.Commands() || name == namespace.Events() {
+			initial.Partitions = paired
+		}
+		outcome, err := applyTopic(ctx, client, name, initial, want)
+		if err != nil {
+			return report, err
+		}
+		report = append(report, outcome)
+	}
+	for _, outcome := range report {
+		// Bounds needs an answer from every partition's leader.
+		err := settle(ctx, func() error { _, err := client.Bounds(ctx, outcome.Topic); return err })
+		if err != nil {
+			return report, fmt.Errorf("topic %s is not usable: %w", outcome.Topic, err)
+		}
+	}
+	return report, nil
+}
+
+// checkSettings has the broker judge each setting on a topic that is never made, so that a
+// mistake is reported with its line and before anything changes.
+func checkSettings(ctx context.Context, client *kafkalog.Client, namespace stream.Namespace, spec Spec) error {
+	for _, d := range spec.unchecked {
+		settings := kafkalog.TopicSettings{Partitions: 1, Replicas: 1, Config: map[string]string{d.name: d.value}}
+		// Any other refusal, by a policy or an ACL, may be of this made-up topic alone.
+		if err := client.CheckTopic(ctx, string(namespace)+".check", settings); errors.Is(err, kafkalog.ErrInvalidConfig) {
+			return fmt.Errorf("line %d: %q of %s: %w", d.line, d.name, d.topic, err)
+		}
+	}
+	return nil
+}
+
+// pairedPartitions is the count for a new command or event topic: its partner's, if that exists.
+func pairedPartitions(ctx context.Context, client *kafkalog.Client, namespace stream.Namespace, declared int) (int, error) {
+	for _, name := range []string{namespace.Events(), namespace.Commands()} {
+		if topic, err := client.Describe(ctx, name); !errors.Is(err, stream.ErrNoTopic) {
+			return topic.Partitions, err
+		}
+	}
+	return declared, nil
+}
+
+// applyTopic creates a missing topic as initial, and otherwise compares it with want.
+func applyTopic(ctx context.Context, client *kafkalog.Client, name string, initial, want kafkalog.TopicSettings) (Outcome, error) {
+	outcome := Outcome{Topic: name}
+	have, err := client.TopicSettings(ctx, name)
+	if errors.Is(err, stream.ErrNoTopic) {
+		initial.Config = withMinInSync(initial.Config, initial.Replicas)
+		have, err = initial, client.CreateTopic(ctx, name, initial)
+		outcome.Created = err == nil
+		if errors.Is(err, kafkalog.ErrTopicExists) { // another apply got there first
+			err = settle(ctx, func() (err error) { have, err = client.TopicSettings(ctx, name); return err })
+		}
+	}
+	if err != nil {
+		return outcome, err
+	}
+
+	outcome.Partitions, outcome.Replicas = have.Partitions, have.Replicas
+	if have.Partitions != want.Partitions {
+		outcome.Kept = append(outcome.Kept,
+			fmt.Sprintf("partitions from %d to %d: players would move to other partitions", have.Partitions, want.Partitions))
+	}
+	if have.Replicas != want.Replicas {
+		outcome.Kept = append(outcome.Kept,
+			fmt.Sprintf("replicas from %d to %d: use kafka-reassign-partitions", have.Replicas, want.Replicas))
+	}
+	changes := differences(withMinInSync(want.Config, have.Replicas), have.Config)
+	if len(changes) == 0 {
+		return outcome, nil
+	}
+	if err := client.ConfigureTopic(ctx, name, changes); err != nil {
+		return outcome, err
+	}
+	for _, setting := range slices.Sorted(maps.Keys(changes)) {
+		outcome.Changed = append(outcome.Changed, fmt.Sprintf("%s to %q (was %q)", setting, changes[setting], have.Config[setting]))
+	}
+	return outcome, nil
+}
+
+func withMinInSync(config map[string]string, replicas int) map[string]string {
+	complete := map[string]string{minInSync: "1"}
+	if replicas >= 3 {
+		complete[minInSync] = "2"
+	}
+	maps.Copy(complete, config)
+	return complete
+}
+
+func differences(want, have map[string]string) map[string]string {
+	changes := maps.Clone(want)
+	maps.DeleteFunc(changes, func(name, value string) bool { return have[name] == value })
+	return changes
+}
+
+// settle repeats check until it passes.
+func settle(ctx context.Context, check func() error) error {
+	for began := time.Now(); ; {
+		err := check()
+		if err == nil || errors.Is(err, stream.ErrRefused) || time.Since(began) > settleTimeout {
+			return err
+		}
+		if err := (clock.System{}).Sleep(ctx, settleStep); err != nil {
+			return err
+		}
+	}
+}

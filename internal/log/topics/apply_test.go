@@ -1,0 +1,102 @@
+package topics_test
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/log/stream/streamtest"
+	"github.com/satchel/satchel/internal/log/topics"
+)
+
+func emptyNamespace(t *testing.T, brokers []string) (*kafkalog.Client, stream.Namespace) {
+	client, ns := kafkalog.New(kafkalog.Config{Brokers: brokers}), stream.Namespace("test-"+rand.Text())
+	t.Cleanup(func() {
+		_ = client.DeleteTopics(context.Background(), ns.Commands(), ns.Events(), ns.Results(), ns.DeadLetters()) // some may not exist
+		client.Close()
+	})
+	return client, ns
+}
+
+func awaitSetting(t *testing.T, client *kafkalog.Client, topic, name, value string) {
+	testenv.Eventually(t, name+" is "+value, func() bool {
+		settings, err := client.TopicSettings(t.Context(), topic)
+		return err == nil && settings.Config[name] == value
+	})
+}
+
+func TestApply(t *testing.T) {
+	client, ns := emptyNamespace(t, strings.Split(testenv.Brokers(t), ","))
+	apply := func(t *testing.T, partitions int) topics.Report {
+		report, err := topics.Apply(t.Context(), client, ns, topics.Default().WithPartitions(partitions))
+		require.NoError(t, err)
+		require.Len(t, report, 4)
+		return report
+	}
+
+	t.Run("creates topics that work at once", func(t *testing.T) {
+		for _, outcome := range apply(t, 2) {
+			require.Equal(t, topics.Outcome{Topic: outcome.Topic, Created: true, Partitions: 2, Replicas: 1}, outcome)
+			streamtest.Append(t, client, outcome.Topic, 1, "kept")
+		}
+		awaitSetting(t, client, ns.Events(), "retention.ms", "-1")
+		awaitSetting(t, client, ns.DeadLetters(), "max.message.bytes", "2097152")
+	})
+	t.Run("then changes nothing", func(t *testing.T) {
+		for _, outcome := range apply(t, 2) {
+			require.Equal(t, topics.Outcome{Topic: outcome.Topic, Partitions: 2, Replicas: 1}, outcome)
+		}
+	})
+	t.Run("mends settings but not partition counts", func(t *testing.T) {
+		require.NoError(t, client.ConfigureTopic(t.Context(), ns.Events(), map[string]string{"retention.ms": "86400000", "segment.ms": "7200000"}))
+		awaitSetting(t, client, ns.Events(), "retention.ms", "86400000")
+		require.Contains(t, apply(t, 3).String(), ns.Events()+`: updated (partitions 2, replicas 1)
+  set retention.ms to "-1" (was "86400000")
+  will not change partitions from 2 to 3: players would move to other partitions
+`)
+		awaitSetting(t, client, ns.Events(), "retention.ms", "-1")
+		awaitSetting(t, client, ns.Events(), "segment.ms", "7200000")
+		require.Equal(t, []string{"kept"}, streamtest.Values(streamtest.Records(t, client, ns.Events(), 1)))
+	})
+	t.Run("gives a lost topic its partner's count", func(t *testing.T) {
+		require.NoError(t, client.DeleteTopics(t.Context(), ns.Events()))
+		testenv.Eventually(t, "the topic is gone", func() bool { _, err := client.Describe(t.Context(), ns.Events()); return err != nil })
+		events := apply(t, 3)[1]
+		require.True(t, events.Created)
+		require.Equal(t, 2, events.Partitions)
+		require.Len(t, events.Kept, 1)
+	})
+}
+
+func TestConcurrentAppliesAllSucceed(t *testing.T) {
+	client, ns := emptyNamespace(t, strings.Split(testenv.Brokers(t), ","))
+	var applies errgroup.Group
+	for range 3 {
+		applies.Go(func() error {
+			_, err := topics.Apply(t.Context(), client, ns, topics.Default().WithPartitions(1))
+			return err
+		})
+	}
+	require.NoError(t, applies.Wait())
+}
+
+func TestThreeBrokersHoldThreeCopiesAndNeedTwo(t *testing.T) {
+	fake, err := kfake.NewCluster(kfake.NumBrokers(3))
+	require.NoError(t, err)
+	t.Cleanup(fake.Close)
+	client, ns := emptyNamespace(t, fake.ListenAddrs())
+	_, err = topics.Apply(t.Context(), client, ns, topics.Default())
+	require.NoError(t, err)
+	settings, err := client.TopicSettings(t.Context(), ns.Events())
+	require.NoError(t, err)
+	require.Equal(t, [2]int{32, 3}, [2]int{settings.Partitions, settings.Replicas})
+	require.Equal(t, "2", settings.Config["min.insync.replicas"])
+}

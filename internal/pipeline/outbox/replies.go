@@ -1,0 +1,95 @@
+package outbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+const (
+	replyTopicLifetime = 10 * time.Second
+	maxReplyTopics     = 10_000
+)
+
+// Reply is a result on its way.
+type Reply struct {
+	Result events.Result
+	// To is the topic that the sender asked for, if any.
+	To      string
+	Headers []stream.Header
+}
+
+type replyTopic struct {
+	partitions int
+	checkedAt  time.Time
+}
+
+// Answer sends results whose events are on the topic. One that cannot go where its sender asked
+// goes to the default topic, so that a sender's mistake never holds up a partition.
+func (o *Outbox) Answer(ctx context.Context, replies []Reply) error {
+	var asked, usual Parcel
+	var unwritable []string
+	for i := range replies {
+		reply := &replies[i]
+		value, err := json.Marshal(&reply.Result, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			return err
+		}
+		record := stream.Record{Key: []byte(reply.Result.PlayerID), Value: value, Headers: reply.Headers}
+		if reply.To != "" && !slices.Contains(unwritable, reply.To) {
+			if o.Address(ctx, &asked, reply.To, record) == nil {
+				continue
+			}
+			unwritable = append(unwritable, reply.To)
+		}
+		if err := o.Address(ctx, &usual, o.namespace.Results(), record); err != nil {
+			return err
+		}
+	}
+	for _, record := range o.tryOnce(ctx, asked.batches) {
+		if err := o.Address(ctx, &usual, o.namespace.Results(), record); err != nil {
+			return err
+		}
+	}
+	_, err := usual.Send(ctx, o.log, o.clock)
+	return err
+}
+
+// tryOnce returns the records that it could not send.
+func (o *Outbox) tryOnce(ctx context.Context, batches []stream.Batch) (failed []stream.Record) {
+	if len(batches) == 0 {
+		return nil
+	}
+	for i, outcome := range o.log.Append(ctx, batches) {
+		if outcome.Err != nil {
+			delete(o.replyTopics, batches[i].Topic)
+			failed = append(failed, batches[i].Records...)
+		}
+	}
+	return failed
+}
+
+// Address adds a record to a parcel, for its key's partition of a topic.
+func (o *Outbox) Address(ctx context.Context, parcel *Parcel, topic string, record stream.Record) error {
+	known, now := o.replyTopics[topic], o.clock.Now()
+	if known.partitions == 0 || now.Sub(known.checkedAt) > replyTopicLifetime {
+		described, err := o.log.Describe(ctx, topic)
+		if err != nil {
+			return fmt.Errorf("%s: %w", topic, err)
+		}
+		if len(o.replyTopics) >= maxReplyTopics {
+			clear(o.replyTopics)
+		}
+		known = replyTopic{min(described.Partitions, stream.MaxPartitions), now}
+		o.replyTopics[topic] = known
+	}
+	parcel.Add(topic, stream.PartitionOf(string(record.Key), known.partitions), record)
+	return nil
+}

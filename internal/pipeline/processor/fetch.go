@@ -1,0 +1,125 @@
+package processor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/log/stream"
+)
+
+// idleWait is how long a read waits for a first record. A record that arrives ends it at once.
+const idleWait = 500 * time.Millisecond
+
+// arrival is a record in a partition's queue.
+type arrival struct {
+	stream.Record
+	partition *partition
+	// sorted is set once the record is parsed and, if it is not this partition's to apply, sent on.
+	sorted bool
+	// request is nil for a record that was sent on.
+	request *intake.Request
+}
+
+// fetch refills the queues that are empty, so a backlog in one partition neither fills memory nor
+// keeps the others waiting.
+func (l *Lane) fetch(ctx context.Context) error {
+	from, wait := map[int]int64{}, idleWait
+	for _, p := range l.partitions {
+		switch {
+		case len(p.queue) > 0:
+			wait = 0
+		case p.owned():
+			from[p.number] = p.readFrom
+		}
+	}
+	if len(from) == 0 {
+		if wait == 0 {
+			return nil
+		}
+		return l.Clock.Sleep(ctx, wait)
+	}
+	fetches, err := l.reader.Read(ctx, from, wait)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", l.Namespace.Commands(), err)
+	}
+	var unreadable error
+	for _, fetched := range fetches {
+		if fetched.Err == nil {
+			l.partition(fetched.Partition).enqueue(fetched)
+			wait = 0
+			continue
+		}
+		unreadable = fmt.Errorf("reading partition %d of %s: %w", fetched.Partition, l.Namespace.Commands(), fetched.Err)
+		l.partition(fetched.Partition).trouble.note(unreadable, l.Clock.Now())
+		if errors.Is(fetched.Err, stream.ErrOutOfRange) || errors.Is(fetched.Err, stream.ErrNoTopic) || errors.Is(fetched.Err, stream.ErrRefused) {
+			return unreadable
+		}
+	}
+	// One partition between leaders is no reason to stop the others, but must not make an idle lane spin.
+	if unreadable != nil && wait > 0 {
+		return l.Clock.Sleep(ctx, idleWait/10)
+	}
+	return nil
+}
+
+func (l *Lane) partition(number int) *partition {
+	return l.partitions[slices.IndexFunc(l.partitions, func(p *partition) bool { return p.number == number })]
+}
+
+func (p *partition) enqueue(fetched stream.Fetched) {
+	arrivals := make([]arrival, len(fetched.Records))
+	p.queue = make([]*arrival, len(arrivals))
+	for i, record := range fetched.Records {
+		arrivals[i] = arrival{Record: record, partition: p}
+		p.queue[i] = &arrivals[i]
+	}
+	p.readFrom, p.end, p.trouble = fetched.Next, fetched.End, readTrouble{}
+}
+
+// troubleSpan is how long failed reads go on before they are reported, and how long without one
+// ends them: a read that succeeds and finds nothing says nothing.
+const troubleSpan = 5 * time.Second
+
+// readTrouble is a partition's current run of failed reads.
+type readTrouble struct {
+	err         error
+	first, last time.Time
+}
+
+func (t *readTrouble) note(err error, now time.Time) {
+	if now.Sub(t.last) > troubleSpan {
+		t.first = now
+	}
+	t.err, t.last = err, now
+}
+
+func (t *readTrouble) lasting(now time.Time) error {
+	if t.last.Sub(t.first) > troubleSpan && now.Sub(t.last) <= troubleSpan {
+		return t.err
+	}
+	return nil
+}
+
+// offsetAfter is where the partition stands once the first count of its queue are committed.
+func (p *partition) offsetAfter(count int) int64 {
+	if count < len(p.queue) {
+		return p.queue[count].Offset
+	}
+	return p.readFrom
+}
+
+// takeBatch shares the batch fairly. It keeps each partition's records together, so that events
+// which depend on one another need at most one round of publishing a partition.
+func (l *Lane) takeBatch() []*arrival {
+	shortestFirst := slices.SortedStableFunc(slices.Values(l.partitions), func(a, b *partition) int { return len(a.queue) - len(b.queue) })
+	var batch []*arrival
+	for i, p := range shortestFirst {
+		room, sharers := l.batchLimit-len(batch), len(shortestFirst)-i
+		batch = append(batch, p.queue[:min(len(p.queue), (room+sharers-1)/sharers)]...)
+	}
+	return batch
+}

@@ -1,0 +1,122 @@
+package processor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// load reads, in bulk, all that the batch is known to need.
+func (t *transaction) load(ctx context.Context, batch []*arrival, locks []state.Key) error {
+	t.world = state.NewWorld()
+	commands := slices.DeleteFunc(slices.Clone(batch), func(a *arrival) bool { return a.request == nil })
+	if len(commands) == 0 {
+		return nil
+	}
+	// Locking comes first: it would fail on any change made after the snapshot was taken.
+	if err := t.lock(ctx, commands, locks); err != nil {
+		return err
+	}
+	if err := t.loadAnswers(ctx, commands); err != nil {
+		return err
+	}
+	commands = slices.DeleteFunc(commands, func(a *arrival) bool {
+		first := t.answers[keyOf(a)]
+		return first != nil && rules.IsRetry(a.request, first)
+	})
+	if err := t.loadPlayers(ctx, commands); err != nil {
+		return err
+	}
+	for {
+		needs := t.unmet(commands)
+		if needs.Empty() {
+			return nil
+		}
+		if err := t.loadShared(ctx, needs); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *transaction) unmet(commands []*arrival) state.Needs {
+	requests := make([]*intake.Request, len(commands))
+	for i, a := range commands {
+		requests[i] = a.request
+	}
+	return rules.Unmet(t.world, requests, t.edition.Catalog)
+}
+
+func (t *transaction) loadShared(ctx context.Context, needs state.Needs) error {
+	found, err := t.tx.Shared(ctx, needs)
+	if err == nil {
+		t.world.Load(needs, found)
+	}
+	return err
+}
+
+func (t *transaction) loadAnswers(ctx context.Context, commands []*arrival) error {
+	requests := make([]store.Request, len(commands))
+	for i, a := range commands {
+		requests[i] = keyOf(a)
+	}
+	entries, err := t.tx.Answers(ctx, requests)
+	if err != nil {
+		return err
+	}
+	t.answers = make(map[store.Request]*state.Event, len(commands))
+	for _, entry := range entries {
+		event, err := state.Decode(entry.Event)
+		if err != nil {
+			return fmt.Errorf("%w: ledger entry %d of partition %d: %w", errUndecidable, entry.Position, entry.Partition, err)
+		}
+		t.answers[entry.Request] = event
+	}
+	return nil
+}
+
+func (t *transaction) loadPlayers(ctx context.Context, commands []*arrival) error {
+	var absent []string
+	homes := map[string]*partition{}
+	for _, a := range commands {
+		id := a.request.PlayerID
+		if t.world.Player(id) != nil || homes[id] != nil {
+			continue
+		}
+		if player := t.lane.cache.take(id, a.partition.token); player != nil {
+			t.add(id, a.partition, player)
+		} else {
+			absent, homes[id] = append(absent, id), a.partition
+		}
+	}
+	t.lane.Metrics.cacheHits.Add(float64(len(t.players)))
+	t.lane.Metrics.cacheMisses.Add(float64(len(absent)))
+	if len(absent) == 0 {
+		return nil
+	}
+	stored, err := t.tx.Players(ctx, absent)
+	if err != nil {
+		return err
+	}
+	loaded := make(map[string]*state.Player, len(stored))
+	for _, owned := range stored {
+		loaded[owned.Profile.PlayerID] = state.LoadPlayer(owned)
+	}
+	for _, id := range absent {
+		player := loaded[id]
+		if player == nil {
+			player = state.NewPlayer(id, homes[id].number)
+		}
+		t.add(id, homes[id], player)
+	}
+	return nil
+}
+
+func (t *transaction) add(id string, home *partition, player *state.Player) {
+	t.world.AddPlayer(player)
+	t.players = append(t.players, cachedPlayer{id: id, token: home.token, player: player})
+}

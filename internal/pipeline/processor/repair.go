@@ -1,0 +1,158 @@
+package processor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// Repairs are what an operator may do to a partition that a processor will not serve. Each moves
+// an offset under the same fence as a commit, so it is safe while processors run.
+type Repairs struct {
+	Namespace stream.Namespace
+	Log       stream.Log
+	Store     store.Store
+	Clock     clock.Clock
+}
+
+// Skip dead-letters and rejects the record that a partition is stopped at, and returns why it had stopped.
+func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
+	stored, err := r.Store.Partitions(ctx)
+	if err != nil {
+		return "", err
+	}
+	if number < 0 || number >= len(stored) {
+		return "", fmt.Errorf("there is no partition %d: the database has %d", number, len(stored))
+	}
+	p := stored[number]
+	if p.Stuck == "" {
+		return "", fmt.Errorf("partition %d is not stopped at a command, so nothing was skipped", number)
+	}
+	record, err := r.stuckRecord(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	var parcel outbox.Parcel
+	err = addDeadLetter(ctx, outbox.New(r.Store, r.Log, r.Namespace, r.Clock), &parcel, r.Namespace, number, record, "skipped: "+p.Stuck)
+	if err != nil {
+		return "", err
+	}
+	if _, err := parcel.Send(ctx, r.Log, r.Clock); err != nil {
+		return "", err
+	}
+	// A stopped partition's last owner commits nothing more under its token, so that can be used.
+	past := store.Progress{Log: p.Log, Offset: p.Offset + 1, Position: p.Position}
+	batch := store.Batch{Advances: []store.Advance{{Partition: number, Token: p.Token, From: p.Offset, To: past}}}
+	tx, err := r.Store.Begin(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer tx.Abort(ctx)
+	// A player whose documents cannot be read has no version to put in a rejection.
+	if batch.Entries, err = r.rejection(ctx, tx, p, record); err != nil && !errors.Is(err, store.ErrUnstorable) {
+		return "", err
+	}
+	batch.Advances[0].To.Position += int64(len(batch.Entries))
+	return p.Stuck, tx.Commit(ctx, batch)
+}
+
+// rejection gives a skipped command a ledger entry, unless it has one. Otherwise each retry of it
+// would stop the partition again. The next takeover publishes the entry and answers the sender.
+func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, record stream.Record) ([]store.Entry, error) {
+	request, err := intake.Parse(record.Value)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", store.ErrUnstorable, err)
+	}
+	key := store.Request{PlayerID: request.PlayerID, ID: request.CanonicalID}
+	if answers, err := tx.Answers(ctx, []store.Request{key}); err != nil || len(answers) > 0 {
+		return nil, err
+	}
+	stored, err := tx.Players(ctx, []string{request.PlayerID})
+	if err != nil {
+		return nil, err
+	}
+	world := state.NewWorld()
+	world.AddPlayer(state.NewPlayer(request.PlayerID, p.Number))
+	for _, owned := range stored {
+		world.AddPlayer(state.LoadPlayer(owned))
+	}
+	checkReplyTo(r.Namespace, request)
+	request.Payload, request.Invalid = nil, &events.Error{Code: events.NotAllowed, Message: "the command could not be committed, and an operator skipped it"}
+	origin := state.Origin{Partition: p.Number, Position: p.Position + 1}
+	decision, err := rules.Decide(world, request, rules.Setting{
+		Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
+	})
+	return []store.Entry{{Origin: origin, Request: key, Event: decision.Encoded, ReplyTo: request.ReplyTo}}, err
+}
+
+func (r Repairs) stuckRecord(ctx context.Context, p store.Partition) (stream.Record, error) {
+	topic, err := describe(ctx, r.Log, r.Namespace.Commands())
+	if err != nil {
+		return stream.Record{}, err
+	}
+	reader := r.Log.NewReader(r.Namespace.Commands())
+	defer reader.Close()
+	fetches, err := reader.Read(ctx, map[int]int64{p.Number: p.Offset}, 5*time.Second)
+	if err != nil {
+		return stream.Record{}, err
+	}
+	if len(fetches) == 1 && fetches[0].Err != nil {
+		return stream.Record{}, fmt.Errorf("reading offset %d of partition %d: %w", p.Offset, p.Number, fetches[0].Err)
+	}
+	if topic.ID != p.Log || len(fetches) != 1 || len(fetches[0].Records) == 0 || fetches[0].Records[0].Offset != p.Offset {
+		return stream.Record{}, fmt.Errorf("the record at offset %d of partition %d is gone; run `satchel partition rewind`", p.Offset, p.Number)
+	}
+	return fetches[0].Records[0], nil
+}
+
+// Rewind moves each partition whose offset means nothing in the command log to the log's start,
+// and says what it did. Commands that it meets again get their first answers.
+func (r Repairs) Rewind(ctx context.Context) ([]string, error) {
+	topic, err := describe(ctx, r.Log, r.Namespace.Commands())
+	if err != nil {
+		return nil, err
+	}
+	stored, err := r.Store.Partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bounds, err := stream.MatchingBounds(ctx, r.Log, r.Namespace.Commands(), len(stored))
+	if err != nil {
+		return nil, err
+	}
+	var numbers []int
+	var done []string
+	for _, p := range stored {
+		if why := astray(p.Progress, topic.ID, bounds[p.Number]); why != "" {
+			numbers = append(numbers, p.Number)
+			done = append(done, fmt.Sprintf("partition %d goes on from offset %d: %s", p.Number, bounds[p.Number].Start, why))
+		}
+	}
+	if len(numbers) == 0 {
+		return nil, nil
+	}
+	token := newToken(r.Clock)
+	if err := r.Store.TakeOver(ctx, numbers, token); err != nil {
+		return nil, err
+	}
+	if stored, err = r.Store.Partitions(ctx); err != nil {
+		return nil, err
+	}
+	var advances []store.Advance
+	for _, number := range numbers {
+		start := store.Progress{Log: topic.ID, Offset: bounds[number].Start, Position: stored[number].Position}
+		advances = append(advances, store.Advance{Partition: number, Token: token, From: stored[number].Offset, To: start})
+	}
+	return done, commitProgress(ctx, r.Store, advances...)
+}

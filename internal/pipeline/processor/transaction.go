@@ -1,0 +1,159 @@
+package processor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/satchel/satchel/internal/core/rules"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// maxBatchBytes ends a transaction early when its events are large.
+const maxBatchBytes = 8 << 20
+
+// transaction is one try at deciding and committing a batch.
+type transaction struct {
+	lane    *Lane
+	edition *Edition
+	tx      store.Tx
+	world   *state.World
+	// players are out of the cache until the commit, so a failure leaves no trace of them.
+	players []cachedPlayer
+	// answers holds the first answer to each request, from the ledger or from this batch.
+	answers map[store.Request]*state.Event
+	locked  []state.Key
+	started time.Time
+
+	// taken is how many of the batch the transaction covers.
+	taken   int
+	shares  []*share
+	changes state.Changes
+	facts   []outbox.Fact
+	replies []outbox.Reply
+}
+
+// share is one partition's part of a transaction.
+type share struct {
+	partition *partition
+	taken     int
+	to        store.Progress
+}
+
+func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.Key) error {
+	l := t.lane
+	return l.guard(func() error {
+		if err := l.divert(ctx, batch); err != nil {
+			return err
+		}
+		t.started = l.Clock.Now()
+		var err error
+		if t.tx, err = l.Store.Begin(ctx); err != nil {
+			return err
+		}
+		defer t.tx.Abort(ctx)
+		if err := t.load(ctx, batch, locks); err != nil {
+			return err
+		}
+		if err := t.decideAll(ctx, batch); err != nil {
+			return err
+		}
+		if err := t.tx.Commit(ctx, t.batch()); err != nil {
+			return err
+		}
+		l.Metrics.transactionSeconds.Observe(l.Clock.Now().Sub(t.started).Seconds())
+		for _, player := range t.players {
+			l.cache.put(player)
+		}
+		return nil
+	})
+}
+
+func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
+	for size := 0; t.taken < len(batch) && size < maxBatchBytes; t.taken++ {
+		a := batch[t.taken]
+		if len(t.shares) == 0 || t.shares[len(t.shares)-1].partition != a.partition {
+			t.shares = append(t.shares, &share{partition: a.partition, to: a.partition.progress})
+		}
+		share := t.shares[len(t.shares)-1]
+		share.taken++
+		if a.request == nil {
+			continue
+		}
+		reply := outbox.Reply{To: a.request.ReplyTo, Headers: carriedHeaders(a.Headers)}
+		if first := t.answers[keyOf(a)]; first != nil {
+			reply.Result = rules.Repeat(t.world, a.request, first)
+		} else {
+			fact, event, err := t.decide(ctx, a, state.Origin{Partition: a.partition.number, Position: share.to.Position + 1})
+			if err != nil {
+				return err
+			}
+			fact.Trace = outbox.HeaderValue(reply.Headers, outbox.TraceHeader)
+			t.facts, reply.Result = append(t.facts, fact), event.Result()
+			share.to.Position++
+			size += len(fact.Event)
+		}
+		t.replies = append(t.replies, reply)
+	}
+	return nil
+}
+
+func keyOf(a *arrival) store.Request {
+	return store.Request{PlayerID: a.request.PlayerID, ID: a.request.CanonicalID}
+}
+
+// decide gives a new request its event, and applies that to the world.
+func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origin) (outbox.Fact, *state.Event, error) {
+	l := t.lane
+	setting := rules.Setting{
+		Namespace: string(l.Namespace), Catalog: t.edition.Catalog, Secret: l.world.Secret,
+		Now: l.Clock.Now(), SentAt: a.Time, Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset,
+	}
+	decision, err := rules.Decide(t.world, a.request, setting)
+	for err == nil && decision.Event == nil {
+		// An earlier command of the batch led this one to something that could not be foreseen.
+		missing := t.world.Unmet(decision.Missing)
+		if missing.Empty() {
+			return outbox.Fact{}, nil, fmt.Errorf("%w: the rules ask for what they have: %v", errUndecidable, decision.Missing)
+		}
+		if err := t.loadShared(ctx, missing); err != nil {
+			return outbox.Fact{}, nil, err
+		}
+		decision, err = rules.Decide(t.world, a.request, setting)
+	}
+	if err != nil {
+		return outbox.Fact{}, nil, fmt.Errorf("%w: %w", errUndecidable, err)
+	}
+	event := decision.Event
+	t.world.Apply(event)
+	t.answers[keyOf(a)] = event
+	return outbox.Fact{
+		Entry: store.Entry{
+			Origin: origin, Request: keyOf(a), Event: decision.Encoded, ReplyTo: a.request.ReplyTo,
+		},
+		After:   event.Data.Replay.After,
+		Awaited: len(event.Documents()) > 0,
+	}, event, nil
+}
+
+func (t *transaction) batch() store.Batch {
+	for _, p := range t.lane.partitions {
+		if p.passedMarkers() {
+			t.shares = append(t.shares, &share{partition: p, to: p.progress})
+		}
+	}
+	t.changes = t.world.Changes()
+	batch := store.Batch{Changes: t.changes, Entries: slices.Grow([]store.Entry(nil), len(t.facts))}
+	for _, share := range t.shares {
+		p := share.partition
+		share.to.Log, share.to.Offset = t.lane.world.topics.commands.ID, p.offsetAfter(share.taken)
+		batch.Advances = append(batch.Advances, store.Advance{Partition: p.number, Token: p.token, From: p.progress.Offset, To: share.to})
+	}
+	for _, fact := range t.facts {
+		batch.Entries = append(batch.Entries, fact.Entry)
+	}
+	return batch
+}

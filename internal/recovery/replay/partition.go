@@ -1,0 +1,102 @@
+package replay
+
+import (
+	"context"
+	"slices"
+
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
+	"github.com/satchel/satchel/internal/recovery/eventlog"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// The most that one write to the ledger carries.
+const (
+	ledgerBatch      = 2000
+	ledgerBatchBytes = 4 << 20
+)
+
+// rebuildPartition writes each of the partition's players once, in their final state.
+func (r *run) rebuildPartition(ctx context.Context, partition int) error {
+	return eventlog.Fold{
+		Partition: partition,
+		Budget:    r.Memory * 3 / 4 / r.Workers,
+		Read: func(first bool, apply func(*state.Event)) error {
+			if first {
+				return r.readAndRestore(ctx, partition, apply)
+			}
+			return r.surveys[partition].Events(ctx, func(event *state.Event, _ stream.Record) error {
+				apply(event)
+				return nil
+			})
+		},
+		Done: func(players []state.Owned) error {
+			players = slices.DeleteFunc(players, func(p state.Owned) bool { return p.Profile.Version == 0 })
+			r.explain(players)
+			return r.Store.RestorePlayers(ctx, partition, r.token, players)
+		},
+	}.Run()
+}
+
+// readAndRestore passes the events on, and restores the ledger and shared documents as it goes.
+func (r *run) readAndRestore(ctx context.Context, partition int, apply func(*state.Event)) error {
+	survey := r.surveys[partition]
+	var entries []store.Entry
+	size := 0
+	return survey.Events(ctx, func(event *state.Event, record stream.Record) error {
+		apply(event)
+		if err := r.keepShared(ctx, event.Documents(), len(record.Value)); err != nil {
+			return err
+		}
+		entries = append(entries, outbox.EntryOf(record, event, intake.CanonicalID(event.Data.RequestID)))
+		size += len(record.Value)
+		if len(entries) < ledgerBatch && size < ledgerBatchBytes && event.Data.Position < survey.Last.Position {
+			return nil
+		}
+		if err := r.Store.RestoreLedger(ctx, partition, r.token, entries); err != nil {
+			return err
+		}
+		r.advance(int64(len(entries)))
+		entries, size = entries[:0], 0
+		return nil
+	})
+}
+
+func (r *run) explain(players []state.Owned) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, player := range players {
+		r.explained = append(r.explained, eventlog.PlayerHash(player.Profile.PlayerID))
+	}
+}
+
+// removeUnexplained deletes the documents of those of the partitions' players who have no applied
+// command. A player's partition is taken from their id, since a hand-made document may name any.
+func (r *run) removeUnexplained(ctx context.Context) error {
+	slices.Sort(r.explained)
+	pending := map[int][]state.Owned{}
+	remove := func(partition int) error {
+		defer delete(pending, partition)
+		return r.Store.RestorePlayers(ctx, partition, r.token, pending[partition])
+	}
+	err := r.Store.Owners(ctx, func(id string) error {
+		partition := stream.PartitionOf(id, r.count)
+		_, replayed := slices.BinarySearch(r.Partitions, partition)
+		if _, explained := slices.BinarySearch(r.explained, eventlog.PlayerHash(id)); explained || !replayed {
+			return nil
+		}
+		pending[partition] = append(pending[partition], state.Owned{Profile: state.Profile{PlayerID: id}})
+		if len(pending[partition]) < documentBatch {
+			return nil
+		}
+		return remove(partition)
+	})
+	for _, partition := range r.Partitions {
+		if err == nil && len(pending[partition]) > 0 {
+			err = remove(partition)
+		}
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+// Package viewcopy records which copies of each view exist and how far each has come.
+// A view has one serving copy and, during a rebuild, a second that will replace it.
+package viewcopy
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/satchel/satchel/internal/log/stream"
+)
+
+// State is a copy's stage in life.
+type State string
+
+// A retired copy is no longer written, and is dropped once its readers have had time to finish.
+const (
+	Building State = "building"
+	Serving  State = "serving"
+	Retired  State = "retired"
+)
+
+// Copy is one generation of a view.
+type Copy struct {
+	// ID is the view and the generation, as in "audit.2". It prefixes the copy's collections.
+	ID         string    `bson:"_id"`
+	View       string    `bson:"view"`
+	Generation int       `bson:"generation"`
+	State      State     `bson:"state"`
+	RetiredAt  time.Time `bson:"retiredAt,omitempty"`
+	Progress   `bson:",inline"`
+}
+
+// Progress is the part of a Copy that commits with the view's writes.
+type Progress struct {
+	// Commit is new in every commit, and the next one is conditional on it.
+	Commit bson.ObjectID `bson:"commit"`
+	// Topic is the id of the event topic that the offsets count in.
+	Topic      string  `bson:"topic"`
+	Partitions []Place `bson:"partitions"`
+}
+
+// Place is how far a copy has come in one partition.
+type Place struct {
+	// Position and EventID are those of the last event applied.
+	Position int64  `bson:"position"`
+	EventID  string `bson:"eventId"`
+	// Offset is the next record to read.
+	Offset int64 `bson:"offset"`
+	// Seen is the highest position read. It is above Position only behind a gap.
+	Seen int64 `bson:"seen"`
+}
+
+func newCopy(view string, generation int, state State) Copy {
+	return Copy{
+		ID: view + "." + strconv.Itoa(generation), View: view, Generation: generation, State: state,
+		Progress: Progress{Commit: bson.NewObjectID()},
+	}
+}
+
+// Collection returns one of the copy's collections.
+func (c Copy) Collection(db *mongo.Database, name string) *mongo.Collection {
+	return db.Collection(c.ID + "." + name)
+}
+
+// Place returns the place in a partition, which is zero in one that the copy has not met.
+func (p Progress) Place(partition int) Place {
+	if partition >= len(p.Partitions) {
+		return Place{}
+	}
+	return p.Partitions[partition]
+}
+
+// Applied counts the events applied.
+func (p Progress) Applied() (events int64) {
+	for _, place := range p.Partitions {
+		events += place.Position
+	}
+	return events
+}
+
+// Covers reports whether p has applied every event that other has.
+func (p Progress) Covers(other Progress) bool {
+	for partition, place := range other.Partitions {
+		if p.Place(partition).Position < place.Position {
+			return false
+		}
+	}
+	return true
+}
+
+// Gap describes the first partition that waits for a missing event, or returns nil.
+func (p Progress) Gap() error {
+	for partition, place := range p.Partitions {
+		if place.Seen > place.Position {
+			return fmt.Errorf("the event topic has a gap: partition %d lacks position %d but goes on to %d; run `satchel republish`",
+				partition, place.Position+1, place.Seen)
+		}
+	}
+	return nil
+}
+
+// Head is the event topic at one moment.
+type Head struct {
+	Topic  string
+	Bounds []stream.Bounds
+}
+
+// ReadHead asks the broker where the event topic ends.
+func ReadHead(ctx context.Context, log stream.Log, namespace stream.Namespace) (Head, error) {
+	topic, err := log.Describe(ctx, namespace.Events())
+	if err != nil {
+		return Head{}, err
+	}
+	bounds, err := log.Bounds(ctx, namespace.Events())
+	return Head{Topic: topic.ID, Bounds: bounds}, err
+}
+
+// Within returns the progress with offsets that count in head's topic. Where the topic was made
+// again or lost its end, reading starts over, and positions tell what is new.
+func (p Progress) Within(head Head) Progress {
+	within := Progress{Commit: p.Commit, Topic: head.Topic, Partitions: make([]Place, len(head.Bounds))}
+	for partition, bounds := range head.Bounds {
+		place := p.Place(partition)
+		if p.Topic != head.Topic || place.Offset > bounds.End {
+			place.Offset, place.Seen = 0, place.Position
+		}
+		place.Offset = max(place.Offset, bounds.Start)
+		within.Partitions[partition] = place
+	}
+	return within
+}
+
+// HasRead reports whether the copy has read every record up to head.
+func (p Progress) HasRead(head Head) bool {
+	for partition := range head.Bounds {
+		if p.unread(head, partition) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (p Progress) unread(head Head, partition int) int64 {
+	bounds := head.Bounds[partition]
+	if p.Topic != head.Topic {
+		return bounds.End - bounds.Start
+	}
+	return max(0, bounds.End-max(bounds.Start, p.Place(partition).Offset))
+}
+
+// PartitionLag counts a partition's unread records and the events held up behind a gap.
+func (p Progress) PartitionLag(head Head, partition int) int64 {
+	place := p.Place(partition)
+	return p.unread(head, partition) + place.Seen - place.Position
+}
+
+// Lag is the sum of every partition's lag.
+func (p Progress) Lag(head Head) (events int64) {
+	for partition := range head.Bounds {
+		events += p.PartitionLag(head, partition)
+	}
+	return events
+}
