@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -42,7 +43,7 @@ func assorted(n int) events.Slot {
 func stepper(b *testing.B, player *state.Player, payloads ...commands.Payload) func(*state.World) *state.Event {
 	b.Helper()
 	g := newGame(b)
-	setting := rules.Setting{Namespace: "satchel", Catalog: g.catalog, Now: g.now, SentAt: g.now, Log: "log"}
+	setting := rules.Setting{Format: format.Latest, Namespace: "satchel", Catalog: g.catalog, Now: g.now, SentAt: g.now, Log: "log"}
 	var requests []*intake.Request
 	for _, payload := range payloads {
 		record, err := commands.Command{RequestID: "7d1c0f6e-3b0a-4c55-9d0e-5a4f1e2b3c4d", PlayerID: "p1", Payload: payload}.MarshalJSON()

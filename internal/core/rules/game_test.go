@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -148,7 +149,7 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 	partition := partitionOf(r.PlayerID)
 	g.positions[partition]++
 	setting := rules.Setting{
-		Namespace: "satchel", Catalog: in.catalog, Secret: []byte("secret"), Now: in.now, SentAt: in.sentAt,
+		Format: format.Latest, Namespace: "satchel", Catalog: in.catalog, Secret: []byte("secret"), Now: in.now, SentAt: in.sentAt,
 		Origin: state.Origin{Partition: partition, Position: g.positions[partition]}, Log: "log", Offset: g.positions[partition] - 1,
 	}
 	for {

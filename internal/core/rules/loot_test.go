@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -105,7 +106,7 @@ func TestRollsDependOnSecretPlayerAndRequestAlone(t *testing.T) {
 		w.AddPlayer(state.NewPlayer(playerID, 0))
 		position++
 		decision, err := rules.Decide(w, request, rules.Setting{
-			Catalog: g.catalog, Secret: []byte(secret), Now: g.now.AddDate(0, 0, int(position)), Origin: state.Origin{Position: position},
+			Format: format.Latest, Catalog: g.catalog, Secret: []byte(secret), Now: g.now.AddDate(0, 0, int(position)), Origin: state.Origin{Position: position},
 		})
 		require.NoError(t, err)
 		return decision.Event.Result().Changed.Instances[0]

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 )
 
@@ -12,6 +13,8 @@ import (
 type Setting struct {
 	Namespace string
 	Catalog   *catalog.Catalog
+	// Format is the namespace's active format. The event holds nothing that needs a later one.
+	Format format.Format
 	// Secret seeds the rolls, with the player and the request id.
 	Secret []byte
 	// Now is the processor's clock, which deadlines use.

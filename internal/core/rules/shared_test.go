@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -96,7 +97,7 @@ func (g *game) decideAlone(w *state.World, playerID string, payload commands.Pay
 	request, err := intake.Parse(record)
 	require.NoError(g.t, err)
 	w.AddPlayer(g.player(playerID))
-	return rules.Decide(w, request, rules.Setting{Catalog: g.catalog, Now: g.now})
+	return rules.Decide(w, request, rules.Setting{Format: format.Latest, Catalog: g.catalog, Now: g.now})
 }
 
 func TestWhatIsNotLoadedIsAskedFor(t *testing.T) {

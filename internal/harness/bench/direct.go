@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -131,7 +132,7 @@ func (d *direct) decide(ctx context.Context, tx store.Tx, all []commands.Command
 		partition := stream.PartitionOf(request.PlayerID, d.bench.Partitions)
 		now, origin := time.Now(), state.Origin{Partition: partition, Position: d.positions[partition].Add(1)}
 		decision, err := rules.Decide(world, request, rules.Setting{
-			Namespace: "bench-0123456789", Catalog: d.bench.catalog, Secret: []byte("bench"), Now: now, SentAt: now,
+			Format: format.Latest, Namespace: "bench-0123456789", Catalog: d.bench.catalog, Secret: []byte("bench"), Now: now, SentAt: now,
 			Origin: origin, Log: "0123456789012345678901", Offset: origin.Position,
 		})
 		if err == nil && decision.Event == nil {

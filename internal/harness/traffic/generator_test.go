@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -40,7 +41,7 @@ func play(t *testing.T, g *Generator, count, lag int, copies func(i int) int) []
 			world.AddPlayer(state.NewPlayer(command.PlayerID, 0))
 		}
 		now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * 20 * time.Millisecond)
-		setting := rules.Setting{Catalog: goods, Secret: []byte("secret"), Now: now, SentAt: now, Origin: state.Origin{Position: int64(i + 1)}}
+		setting := rules.Setting{Format: format.Latest, Catalog: goods, Secret: []byte("secret"), Now: now, SentAt: now, Origin: state.Origin{Position: int64(i + 1)}}
 		var decision rules.Decision
 		for decision.Event == nil {
 			// The world has seen every command, so whatever it lacks does not exist.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -91,7 +92,7 @@ func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, 
 	request.Payload, request.Invalid = nil, &events.Error{Code: events.NotAllowed, Message: "the command could not be committed, and an operator skipped it"}
 	origin := state.Origin{Partition: p.Number, Position: p.Position + 1}
 	decision, err := rules.Decide(world, request, rules.Setting{
-		Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
+		Format: format.Latest, Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
 	})
 	return []store.Entry{{Origin: origin, Request: key, Event: decision.Encoded, ReplyTo: request.ReplyTo}}, err
 }

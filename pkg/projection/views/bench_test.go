@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
@@ -111,7 +112,7 @@ func decidePurchases(b *testing.B, namespace stream.Namespace, partitions, playe
 		records := batches[partition].Records
 		decided++
 		decision, err := rules.Decide(world, request, rules.Setting{
-			Namespace: string(namespace), Catalog: defaults, Now: start.Add(time.Duration(decided) * 100 * time.Microsecond),
+			Format: format.Latest, Namespace: string(namespace), Catalog: defaults, Now: start.Add(time.Duration(decided) * 100 * time.Microsecond),
 			Origin: state.Origin{Partition: partition, Position: int64(len(records) + 1)},
 		})
 		require.NoError(b, err)
