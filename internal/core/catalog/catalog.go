@@ -4,6 +4,7 @@ package catalog
 import (
 	"time"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -22,6 +23,9 @@ type Catalog struct {
 	Loot           map[string]*LootTable
 	Market         Market
 	Guilds         Guilds
+
+	// needs is no part of the hash, and is zero unless the file needs more than format 1.
+	needs format.Format
 }
 
 // Bag gives a new player's bag size and the most that player.update may set.
