@@ -19,8 +19,11 @@ type Setting struct {
 	Secret []byte
 	// Now is the processor's clock, which deadlines use.
 	Now time.Time
-	// SentAt is the record's timestamp. Cooldowns use it, capped at Now.
+	// SentAt is the record's timestamp. Cooldowns use it, held between CaughtUpAt and Now.
 	SentAt time.Time
+	// CaughtUpAt is the last time, on the processor's clock, at which the partition was read to its
+	// end without this record. It tells a sender's slow clock from a backlog, and is zero if unknown.
+	CaughtUpAt time.Time
 	// Origin is the partition and position that the event will have.
 	Origin state.Origin
 	// Log and Offset place the command in the command topic.
@@ -35,4 +38,6 @@ type Decision struct {
 	Encoded []byte
 	// Missing is set in place of Event when the world lacks something: load it and decide again.
 	Missing state.Needs
+	// Work is what this call cost, in units of roughly 100 ns. It is counted, never timed.
+	Work int
 }

@@ -10,10 +10,12 @@ type Needs struct {
 // Empty reports whether there is nothing to load.
 func (n Needs) Empty() bool { return len(n.Documents)+len(n.Inboxes)+len(n.Listings) == 0 }
 
-// Inbox asks for a player's oldest open mail, expired or not.
+// Inbox asks for a player's oldest open mail.
 type Inbox struct {
 	PlayerID string
 	Limit    int
+	// Room, if set, leaves out the mail that it does not fit. Limit counts what remains.
+	Room *Room
 }
 
 // Listing asks for the ids of the open mail, trades or orders that are from one player.
