@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/satchel/satchel/internal/app/service"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 type historyCommand struct {
@@ -35,12 +35,12 @@ func (c historyCommand) Run(ctx context.Context, env *service.Env) error {
 	if err := env.Mongo.Ping(ctx, nil); err != nil {
 		return err
 	}
-	reader := viewstore.NewReader(env.ViewsDB())
+	reader := query.NewReader(env.ViewsDB())
 	if c.Wait > 0 {
 		waiting, cancel := context.WithTimeout(ctx, c.Wait)
 		defer cancel()
-		err := reader.CatchUp(waiting, env.Kafka, env.Namespace, viewstore.AuditView)
-		if errors.Is(err, viewstore.ErrNotBuilt) {
+		err := reader.CatchUp(waiting, env.Kafka, env.Namespace, query.AuditView)
+		if errors.Is(err, query.ErrNotBuilt) {
 			return err
 		}
 		if err != nil {
@@ -54,23 +54,23 @@ func (c historyCommand) Run(ctx context.Context, env *service.Env) error {
 }
 
 // pages reads the history, newest first, so that one of any length prints in bounded memory.
-func (c historyCommand) pages(ctx context.Context, reader *viewstore.Reader) iter.Seq2[[]viewstore.Entry, error] {
-	return func(yield func([]viewstore.Entry, error) bool) {
-		query := viewstore.AuditQuery{
+func (c historyCommand) pages(ctx context.Context, reader *query.Reader) iter.Seq2[[]query.Entry, error] {
+	return func(yield func([]query.Entry, error) bool) {
+		q := query.AuditQuery{
 			Player: c.Player, Asset: c.Asset, Type: c.Type, Reason: c.Reason, Actor: c.Actor, From: c.Since, To: c.Until,
 		}
-		for left := cmp.Or(c.Limit, ^uint(0)); left > 0; left -= uint(query.Limit) {
-			query.Limit = int(min(left, viewstore.MaxPageSize))
-			page, err := reader.Audit(ctx, query)
+		for left := cmp.Or(c.Limit, ^uint(0)); left > 0; left -= uint(q.Limit) {
+			q.Limit = int(min(left, query.MaxPageSize))
+			page, err := reader.Audit(ctx, q)
 			if !yield(page.Entries, err) || page.Next == "" {
 				return
 			}
-			query.Cursor = page.Next
+			q.Cursor = page.Next
 		}
 	}
 }
 
-func printHistoryJSON(pages iter.Seq2[[]viewstore.Entry, error]) error {
+func printHistoryJSON(pages iter.Seq2[[]query.Entry, error]) error {
 	out := jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  "), json.Deterministic(true))
 	if err := out.WriteToken(jsontext.BeginArray); err != nil {
 		return err
@@ -88,7 +88,7 @@ func printHistoryJSON(pages iter.Seq2[[]viewstore.Entry, error]) error {
 	return out.WriteToken(jsontext.EndArray)
 }
 
-func (c historyCommand) printTable(pages iter.Seq2[[]viewstore.Entry, error]) error {
+func (c historyCommand) printTable(pages iter.Seq2[[]query.Entry, error]) error {
 	table := newTable()
 	for entries, err := range pages {
 		if err != nil {
@@ -116,7 +116,7 @@ func (c historyCommand) printTable(pages iter.Seq2[[]viewstore.Entry, error]) er
 }
 
 // describe says what an event meant for the player whose history it is in.
-func (c historyCommand) describe(e viewstore.Entry) string {
+func (c historyCommand) describe(e query.Entry) string {
 	if e.Error != nil {
 		return e.Error.Error()
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 func TestHistoryAndViews(t *testing.T) {
@@ -32,7 +32,7 @@ func TestHistoryAndViews(t *testing.T) {
 		t.Helper()
 		stdout, stderr := run(append([]string{"history", "p1", "--json", "--wait=2m"}, args...)...)
 		require.Empty(t, stderr)
-		var entries []viewstore.Entry
+		var entries []query.Entry
 		require.NoError(t, json.Unmarshal([]byte(stdout), &entries))
 		for _, entry := range entries {
 			ids = append(ids, entry.RequestID)
@@ -47,7 +47,7 @@ func TestHistoryAndViews(t *testing.T) {
 	env.Start(t, "processor")
 	projector := env.Start(t, "projector")
 	var lines strings.Builder
-	const grants = viewstore.MaxPageSize + 1
+	const grants = query.MaxPageSize + 1
 	for i := range grants {
 		lines.WriteString(grant(fmt.Sprint("grant-", i)))
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/satchel/satchel/internal/app/service"
-	"github.com/satchel/satchel/internal/views/viewcopy"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/copies"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 type viewsCommand struct {
@@ -25,7 +25,7 @@ type viewsListCommand struct {
 }
 
 func (c viewsListCommand) Run(ctx context.Context, env *service.Env) error {
-	statuses, err := viewstore.NewReader(env.ViewsDB()).Statuses(ctx, env.Kafka, env.Namespace)
+	statuses, err := query.NewReader(env.ViewsDB()).Statuses(ctx, env.Kafka, env.Namespace)
 	if err != nil {
 		return err
 	}
@@ -50,9 +50,9 @@ type viewsRebuildCommand struct {
 }
 
 func (c viewsRebuildCommand) Run(ctx context.Context, env *service.Env) error {
-	registry := viewcopy.Registry{DB: env.ViewsDB()}
+	registry := copies.Registry{DB: env.ViewsDB()}
 	building, err := registry.Rebuild(ctx, c.Name)
-	if errors.Is(err, viewcopy.ErrNotBuilt) {
+	if errors.Is(err, copies.ErrNotBuilt) {
 		return fmt.Errorf("%w; `satchel views list` names those that exist", err)
 	}
 	if err != nil {
@@ -62,7 +62,7 @@ func (c viewsRebuildCommand) Run(ctx context.Context, env *service.Env) error {
 	if c.Wait <= 0 {
 		return nil
 	}
-	for moved, reported := time.Now(), time.Now(); building.State == viewcopy.Building; {
+	for moved, reported := time.Now(), time.Now(); building.State == copies.Building; {
 		if time.Since(moved) > c.Wait {
 			return errors.Join(fmt.Errorf("the rebuild has not moved for %s: it goes on once a projector that builds %s is running and ready", c.Wait, c.Name), building.Gap())
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -60,7 +60,7 @@ type stretch struct {
 type batch struct {
 	events []*events.Event
 	// progress is the copy's after the batch, and moved says whether that is any further.
-	progress viewcopy.Progress
+	progress copies.Progress
 	moved    bool
 	bytes    int
 	skipped  int
@@ -72,7 +72,7 @@ type batch struct {
 
 // sift keeps the events that come next in their partitions. Past a gap it reads on without applying
 // anything, because republished events arrive at the end of the topic.
-func sift(from viewcopy.Progress, stretches []stretch) batch {
+func sift(from copies.Progress, stretches []stretch) batch {
 	b := batch{progress: from}
 	b.progress.Partitions = slices.Clone(from.Partitions)
 	for _, s := range stretches {
@@ -89,7 +89,7 @@ func sift(from viewcopy.Progress, stretches []stretch) batch {
 	return b
 }
 
-func (b *batch) add(place *viewcopy.Place, r record) error {
+func (b *batch) add(place *copies.Place, r record) error {
 	b.bytes += r.bytes
 	if errors.Is(r.err, errNewerSchema) {
 		return r.err

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 const (
@@ -56,12 +56,12 @@ type buffer struct {
 type follower struct {
 	feeds *feeds
 	feed  *feed
-	at    viewcopy.Progress
+	at    copies.Progress
 	// turn is the partition that the next batch starts with, so that a backlog starves none.
 	turn int
 }
 
-func (all *feeds) follow(at viewcopy.Progress) *follower {
+func (all *feeds) follow(at copies.Progress) *follower {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	f := &follower{feeds: all, at: at}
@@ -113,7 +113,7 @@ func (f *follower) leave() {
 }
 
 // advance releases what the follower has committed.
-func (f *follower) advance(to viewcopy.Progress) {
+func (f *follower) advance(to copies.Progress) {
 	f.feeds.mu.Lock()
 	defer f.feeds.mu.Unlock()
 	f.at = to

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 // endless is a topic with no end, in which offset n holds position n+1 and each read gives a few.
@@ -34,9 +34,9 @@ func (endless) Read(_ context.Context, from map[int]int64, _ time.Duration) (fet
 	return fetched, nil
 }
 
-func progressAt(offsets ...int64) (progress viewcopy.Progress) {
+func progressAt(offsets ...int64) (progress copies.Progress) {
 	for _, offset := range offsets {
-		progress.Partitions = append(progress.Partitions, viewcopy.Place{Position: offset, Offset: offset})
+		progress.Partitions = append(progress.Partitions, copies.Place{Position: offset, Offset: offset})
 	}
 	return progress
 }

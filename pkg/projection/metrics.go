@@ -3,7 +3,7 @@ package projection
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 // metrics are labelled by view alone.
@@ -44,13 +44,13 @@ func newMetrics(registry prometheus.Registerer) (*metrics, error) {
 }
 
 // observe sets a view's gauges from what is stored, so a runner that stands by reports them too.
-func (m *metrics) observe(view string, copies []viewcopy.Copy, head viewcopy.Head, stalled bool) {
-	lag := map[viewcopy.State]int64{}
-	for _, c := range copies {
+func (m *metrics) observe(view string, all []copies.Copy, head copies.Head, stalled bool) {
+	lag := map[copies.State]int64{}
+	for _, c := range all {
 		lag[c.State] = c.Lag(head)
 	}
-	m.lag.WithLabelValues(view).Set(float64(lag[viewcopy.Serving]))
-	m.rebuildLag.WithLabelValues(view).Set(float64(lag[viewcopy.Building]))
+	m.lag.WithLabelValues(view).Set(float64(lag[copies.Serving]))
+	m.rebuildLag.WithLabelValues(view).Set(float64(lag[copies.Building]))
 	if stalled {
 		m.stalled.WithLabelValues(view).Set(1)
 	} else {

@@ -19,7 +19,7 @@ import (
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/log/kafkalog"
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 const (
@@ -53,7 +53,7 @@ type Runner struct {
 	views     []View
 	namespace stream.Namespace
 	kafka     *kafkalog.Client
-	registry  viewcopy.Registry
+	registry  copies.Registry
 	logger    zerolog.Logger
 	metrics   *metrics
 	feeds     *feeds
@@ -62,7 +62,7 @@ type Runner struct {
 	health atomic.Pointer[error]
 
 	// The rest belongs to Run's goroutine.
-	head    viewcopy.Head
+	head    copies.Head
 	workers map[string]*worker
 }
 
@@ -94,7 +94,7 @@ func New(config Config, views ...View) (*Runner, error) {
 		views:     slices.Clone(views),
 		namespace: stream.Namespace(config.Namespace),
 		kafka:     kafkalog.New(kafkalog.Config{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL}),
-		registry:  viewcopy.Registry{DB: config.Database},
+		registry:  copies.Registry{DB: config.Database},
 		logger:    config.Logger,
 		metrics:   metrics,
 		workers:   map[string]*worker{},
@@ -137,7 +137,7 @@ func (r *Runner) Run(ctx context.Context) {
 func (r *Runner) survey(run context.Context) error {
 	ctx, cancel := context.WithTimeout(run, callTimeout)
 	defer cancel()
-	head, err := viewcopy.ReadHead(ctx, r.kafka, r.namespace)
+	head, err := copies.ReadHead(ctx, r.kafka, r.namespace)
 	if err != nil {
 		return fmt.Errorf("read topic %s: %w", r.namespace.Events(), err)
 	}
@@ -145,16 +145,16 @@ func (r *Runner) survey(run context.Context) error {
 		r.stopWorkers(func(*worker) bool { return true })
 	}
 	r.head = head
-	copies, err := r.registry.All(ctx)
+	all, err := r.registry.All(ctx)
 	if err != nil {
 		return fmt.Errorf("read the views' positions: %w", err)
 	}
 	r.stopWorkers(func(w *worker) bool {
-		return !slices.ContainsFunc(copies, func(c viewcopy.Copy) bool { return c.ID == w.id && c.State != viewcopy.Retired })
+		return !slices.ContainsFunc(all, func(c copies.Copy) bool { return c.ID == w.id && c.State != copies.Retired })
 	})
 	var problems []error
 	for _, view := range r.views {
-		own := slices.DeleteFunc(slices.Clone(copies), func(c viewcopy.Copy) bool { return c.View != view.Name })
+		own := slices.DeleteFunc(slices.Clone(all), func(c copies.Copy) bool { return c.View != view.Name })
 		err := r.tend(ctx, run, view, own)
 		r.metrics.observe(view.Name, own, head, err != nil && !errors.Is(err, errStarting))
 		if err != nil {
@@ -165,16 +165,16 @@ func (r *Runner) survey(run context.Context) error {
 }
 
 // tend starts a worker, which lives as long as run, for each of a view's copies that lacks one.
-func (r *Runner) tend(ctx, run context.Context, view View, copies []viewcopy.Copy) error {
-	if len(copies) == 0 {
+func (r *Runner) tend(ctx, run context.Context, view View, all []copies.Copy) error {
+	if len(all) == 0 {
 		if err := r.registry.Register(ctx, view.Name); err != nil {
 			return err
 		}
 		return errStarting
 	}
 	var problems []error
-	for _, c := range copies {
-		if c.State == viewcopy.Retired {
+	for _, c := range all {
+		if c.State == copies.Retired {
 			if time.Since(c.RetiredAt) > retiredGrace {
 				problems = append(problems, r.registry.Drop(ctx, c))
 			}
@@ -184,7 +184,7 @@ func (r *Runner) tend(ctx, run context.Context, view View, copies []viewcopy.Cop
 			r.workers[c.ID] = r.startWorker(run, view, c.ID)
 		}
 		// The start of a rebuild must not take a serving projector out of service.
-		if problem := *r.workers[c.ID].problem.Load(); c.State == viewcopy.Serving || !errors.Is(problem, errStarting) {
+		if problem := *r.workers[c.ID].problem.Load(); c.State == copies.Serving || !errors.Is(problem, errStarting) {
 			problems = append(problems, problem, c.Gap())
 		}
 	}

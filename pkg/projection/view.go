@@ -10,7 +10,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -34,25 +34,25 @@ type View struct {
 // Copy is one generation of a view's collections. A rebuild fills a new one while the old serves.
 type Copy struct {
 	db     *mongo.Database
-	stored viewcopy.Copy
+	stored copies.Copy
 }
 
 // Collection returns the copy's collection of that name.
 func (c Copy) Collection(name string) *mongo.Collection { return c.stored.Collection(c.db, name) }
 
 // ErrNotBuilt means that no runner has ever started the view.
-var ErrNotBuilt = viewcopy.ErrNotBuilt
+var ErrNotBuilt = copies.ErrNotBuilt
 
 // Serving returns the copy of a view to read. Ask again for each query: a minute after a rebuild
 // ends, the old copy is dropped.
 func Serving(ctx context.Context, db *mongo.Database, view string) (Copy, error) {
-	stored, err := viewcopy.Registry{DB: db}.Serving(ctx, view)
+	stored, err := copies.Registry{DB: db}.Serving(ctx, view)
 	return Copy{db, stored}, err
 }
 
 // Rebuild asks the view's runners to build it again from the first event, and returns at once.
 // The new copy serves as soon as it has caught up with the old.
 func Rebuild(ctx context.Context, db *mongo.Database, view string) error {
-	_, err := viewcopy.Registry{DB: db}.Rebuild(ctx, view)
+	_, err := copies.Registry{DB: db}.Rebuild(ctx, view)
 	return err
 }

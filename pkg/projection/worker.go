@@ -11,7 +11,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 const (
@@ -42,7 +42,7 @@ type worker struct {
 	problem atomic.Pointer[error]
 
 	// stored is the copy as last read or committed.
-	stored     viewcopy.Copy
+	stored     copies.Copy
 	batchBytes int
 	backoff    time.Duration
 	prepared   bool
@@ -71,7 +71,7 @@ func (w *worker) run(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil:
 			return
-		case errors.Is(err, viewcopy.ErrMoved):
+		case errors.Is(err, copies.ErrMoved):
 			w.recovered()
 			w.standBy(ctx)
 		default:
@@ -132,7 +132,7 @@ func (w *worker) follow(ctx context.Context) error {
 		w.recovered()
 		follower.advance(w.stored.Progress)
 		// A rebuild does not pause, since it must draw level with the serving copy.
-		if !full && w.stored.State == viewcopy.Serving {
+		if !full && w.stored.State == copies.Serving {
 			_ = clock.System{}.Sleep(ctx, commitInterval-time.Since(began))
 		}
 	}
@@ -151,7 +151,7 @@ func (w *worker) resume(ctx context.Context) error {
 		}
 		w.prepared = true
 	}
-	head, err := viewcopy.ReadHead(ctx, w.runner.kafka, w.runner.namespace)
+	head, err := copies.ReadHead(ctx, w.runner.kafka, w.runner.namespace)
 	if err != nil {
 		return fmt.Errorf("read events: %w", err)
 	}
@@ -184,7 +184,7 @@ func (w *worker) commit(ctx context.Context, batch batch) error {
 		applying = time.Now()
 		return w.view.Apply(ctx, Copy{w.runner.registry.DB, w.stored}, batch.events)
 	})
-	if errors.Is(err, viewcopy.ErrMoved) {
+	if errors.Is(err, copies.ErrMoved) {
 		return err
 	}
 	if err != nil {
@@ -218,12 +218,12 @@ func resized(limit int, took time.Duration) int {
 }
 
 func (w *worker) promote(ctx context.Context) error {
-	if w.stored.State != viewcopy.Building {
+	if w.stored.State != copies.Building {
 		return nil
 	}
 	serves, err := w.runner.registry.Promote(ctx, w.id)
 	if serves {
-		w.stored.State = viewcopy.Serving
+		w.stored.State = copies.Serving
 		w.logger.Info().Msg("the rebuilt copy now serves")
 	}
 	return err

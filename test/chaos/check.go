@@ -12,11 +12,11 @@ import (
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/views/viewcopy"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/copies"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
-var viewNames = []string{viewstore.AuditView, viewstore.ProvenanceView, viewstore.TransfersView, viewstore.EconomyView}
+var viewNames = []string{query.AuditView, query.ProvenanceView, query.TransfersView, query.EconomyView}
 
 // check runs once every answer is in.
 func check(ctx context.Context, c *cluster, j *journal) error {
@@ -66,7 +66,7 @@ func checkLedger(ctx context.Context, store *mongostore.Store, j *journal) error
 }
 
 func checkViews(ctx context.Context, c *cluster, report *verify.Report) error {
-	views := viewstore.NewReader(c.env.ViewsDB())
+	views := query.NewReader(c.env.ViewsDB())
 	for _, view := range viewNames {
 		if err := views.CatchUp(ctx, c.env.Kafka, namespace, view); err != nil {
 			return err
@@ -81,7 +81,7 @@ func checkViews(ctx context.Context, c *cluster, report *verify.Report) error {
 			return fmt.Errorf("view %s has applied %d of %d events", view, applied[view], report.Events)
 		}
 	}
-	page, err := views.Assets(ctx, viewstore.AssetQuery{})
+	page, err := views.Assets(ctx, query.AssetQuery{})
 	if err != nil {
 		return err
 	}
@@ -98,9 +98,9 @@ func checkViews(ctx context.Context, c *cluster, report *verify.Report) error {
 
 // applied counts the events in each view.
 func (c *cluster) applied(ctx context.Context) (map[string]int64, error) {
-	copies, err := viewcopy.Registry{DB: c.env.ViewsDB()}.All(ctx)
+	all, err := copies.Registry{DB: c.env.ViewsDB()}.All(ctx)
 	counts := map[string]int64{}
-	for _, stored := range copies {
+	for _, stored := range all {
 		counts[stored.View] = stored.Applied()
 	}
 	return counts, err

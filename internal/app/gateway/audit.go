@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -43,63 +43,63 @@ type transfersInput struct {
 
 func (g *gateway) addAuditRoutes() {
 	const history, aboutHistory = "/v1/players/{playerId}/history", "Everything that touched a player, newest first"
-	get(g, history, "listHistory", aboutHistory, func(ctx context.Context, in *historyInput) (page[viewstore.Entry], error) {
+	get(g, history, "listHistory", aboutHistory, func(ctx context.Context, in *historyInput) (page[query.Entry], error) {
 		return g.readHistory(ctx, in.HistoryFilter, in.Paging)
 	})
 	export(g, history, "exportHistory", aboutHistory, historySheet,
-		func(ctx context.Context, in *HistoryFilter, cursor string) (page[viewstore.Entry], error) {
-			return g.readHistory(ctx, *in, Paging{viewstore.MaxPageSize, cursor})
+		func(ctx context.Context, in *HistoryFilter, cursor string) (page[query.Entry], error) {
+			return g.readHistory(ctx, *in, Paging{query.MaxPageSize, cursor})
 		})
 	get(g, "/v1/players/{playerId}/recent", "listRecent", "The last few entries of a player's history",
-		func(ctx context.Context, in *OfPlayer) (page[viewstore.Entry], error) {
+		func(ctx context.Context, in *OfPlayer) (page[query.Entry], error) {
 			entries, err := g.views.Recent(ctx, in.player())
-			return page[viewstore.Entry]{Items: entries}, err
+			return page[query.Entry]{Items: entries}, err
 		})
 
 	const provenance, aboutProvenance = "/v1/instances/{instanceId}/provenance", "An instance's life, from its minting"
-	get(g, provenance, "listProvenance", aboutProvenance, func(ctx context.Context, in *provenanceInput) (page[viewstore.Step], error) {
+	get(g, provenance, "listProvenance", aboutProvenance, func(ctx context.Context, in *provenanceInput) (page[query.Step], error) {
 		return g.readProvenance(ctx, in.InstanceID, in.Paging)
 	})
 	export(g, provenance, "exportProvenance", aboutProvenance, provenanceSheet,
-		func(ctx context.Context, in *OfInstance, cursor string) (page[viewstore.Step], error) {
-			return g.readProvenance(ctx, in.InstanceID, Paging{viewstore.MaxPageSize, cursor})
+		func(ctx context.Context, in *OfInstance, cursor string) (page[query.Step], error) {
+			return g.readProvenance(ctx, in.InstanceID, Paging{query.MaxPageSize, cursor})
 		})
 
 	const transfers, aboutTransfers = "/v1/transfers", "Who passed value to whom, within some hops of an account"
 	get(g, transfers, "getTransfers", aboutTransfers, g.readTransfers)
 	export(g, transfers, "exportTransfers", aboutTransfers, transferSheet,
-		func(ctx context.Context, in *transfersInput, _ string) (page[viewstore.Transfer], error) {
+		func(ctx context.Context, in *transfersInput, _ string) (page[query.Transfer], error) {
 			graph, err := g.readTransfers(ctx, in)
 			if graph.Truncated {
 				// A table has no place to say that it is incomplete.
 				err = huma.Error422UnprocessableEntity("There are more transfers than the limit: raise it, or ask for fewer hops or one asset.")
 			}
-			return page[viewstore.Transfer]{Items: graph.Transfers}, err
+			return page[query.Transfer]{Items: graph.Transfers}, err
 		})
 }
 
-func (g *gateway) readHistory(ctx context.Context, f HistoryFilter, paging Paging) (page[viewstore.Entry], error) {
-	history, err := g.views.Audit(ctx, viewstore.AuditQuery{
+func (g *gateway) readHistory(ctx context.Context, f HistoryFilter, paging Paging) (page[query.Entry], error) {
+	history, err := g.views.Audit(ctx, query.AuditQuery{
 		Player: f.player(), Asset: f.Asset, Type: f.Type, Reason: f.Reason, Actor: f.Actor, From: f.From, To: f.To,
 		Cursor: paging.Cursor, Limit: paging.Limit,
 	})
-	return page[viewstore.Entry]{history.Entries, history.Next}, err
+	return page[query.Entry]{history.Entries, history.Next}, err
 }
 
-func (g *gateway) readProvenance(ctx context.Context, instance id, paging Paging) (page[viewstore.Step], error) {
-	life, err := g.views.Provenance(ctx, viewstore.ProvenanceQuery{InstanceID: string(instance), Cursor: paging.Cursor, Limit: paging.Limit})
-	return page[viewstore.Step]{life.Steps, life.Next}, err
+func (g *gateway) readProvenance(ctx context.Context, instance id, paging Paging) (page[query.Step], error) {
+	life, err := g.views.Provenance(ctx, query.ProvenanceQuery{InstanceID: string(instance), Cursor: paging.Cursor, Limit: paging.Limit})
+	return page[query.Step]{life.Steps, life.Next}, err
 }
 
-func (g *gateway) readTransfers(ctx context.Context, in *transfersInput) (viewstore.TransferGraph, error) {
-	return g.views.Transfers(ctx, viewstore.TransferQuery{
-		Account: in.Account, Direction: viewstore.Direction(in.Direction), Hops: in.Hops, Asset: in.Asset, Since: in.Since, Limit: in.Limit,
+func (g *gateway) readTransfers(ctx context.Context, in *transfersInput) (query.TransferGraph, error) {
+	return g.views.Transfers(ctx, query.TransferQuery{
+		Account: in.Account, Direction: query.Direction(in.Direction), Hops: in.Hops, Asset: in.Asset, Since: in.Since, Limit: in.Limit,
 	})
 }
 
 var eventHeader = []string{"time", "partition", "position", "playerId", "requestId", "command", "reason", "actor"}
 
-func eventCells(e viewstore.EventRef, more ...string) []string {
+func eventCells(e query.EventRef, more ...string) []string {
 	return append([]string{
 		timeCell(e.Time), wholeCell(e.Partition), wholeCell(e.Position),
 		textCell(e.PlayerID), textCell(e.RequestID), textCell(e.Command), textCell(e.Reason), textCell(e.Actor),
@@ -107,9 +107,9 @@ func eventCells(e viewstore.EventRef, more ...string) []string {
 }
 
 // historySheet has a row for each posting, or one for an entry that has none.
-var historySheet = sheet[viewstore.Entry]{
+var historySheet = sheet[query.Entry]{
 	header: slices.Concat(eventHeader, []string{"status", "error", "asset", "amount", "from", "to", "instanceId"}),
-	rows: func(e viewstore.Entry) (rows [][]string) {
+	rows: func(e query.Entry) (rows [][]string) {
 		var code events.Code
 		if e.Error != nil {
 			code = e.Error.Code
@@ -127,14 +127,14 @@ var historySheet = sheet[viewstore.Entry]{
 
 var provenanceSheet = oneRowEach(
 	slices.Concat(eventHeader, []string{"from", "owner", "location", "upgradeLevel", "durability", "outcome"}),
-	func(s viewstore.Step) []string {
+	func(s query.Step) []string {
 		return eventCells(s.EventRef, textCell(s.From), textCell(s.Instance.Owner), s.Instance.Location,
 			wholeCell(s.Instance.UpgradeLevel), wholeCell(s.Instance.Durability), string(s.Outcome))
 	})
 
 var transferSheet = oneRowEach(
 	[]string{"hop", "from", "to", "asset", "amount", "via", "count", "first", "last"},
-	func(t viewstore.Transfer) []string {
+	func(t query.Transfer) []string {
 		return []string{
 			wholeCell(t.Hop), textCell(t.From), textCell(t.To), textCell(t.Asset), string(t.Amount),
 			t.Via, wholeCell(t.Count), timeCell(t.First), timeCell(t.Last),

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 // Period selects the buckets of a series. Those in which nothing happened are left out.
@@ -15,8 +15,8 @@ type Period struct {
 	To         time.Time `query:"to" doc:"The present, by default."`
 }
 
-func (p Period) buckets() viewstore.Range {
-	return viewstore.Range{Resolution: viewstore.Resolution(p.Resolution), From: p.From, To: p.To}
+func (p Period) buckets() query.Range {
+	return query.Range{Resolution: query.Resolution(p.Resolution), From: p.From, To: p.To}
 }
 
 // OfAsset names the asset of a route under /v1/economy.
@@ -55,41 +55,41 @@ func (g *gateway) addEconomyRoutes() {
 	const assets, aboutAssets = "/v1/economy/assets", "All-time totals of each asset"
 	get(g, assets, "listAssets", aboutAssets, g.readAssets)
 	export(g, assets, "exportAssets", aboutAssets, assetSheet,
-		func(ctx context.Context, _ *struct{}, cursor string) (page[viewstore.Asset], error) {
-			return g.readAssets(ctx, &LongPaging{viewstore.MaxRows, cursor})
+		func(ctx context.Context, _ *struct{}, cursor string) (page[query.Asset], error) {
+			return g.readAssets(ctx, &LongPaging{query.MaxRows, cursor})
 		})
 
 	const flows, aboutFlows = "/v1/economy/flows", "An asset's sources and sinks, by activity and reason"
 	get(g, flows, "listFlows", aboutFlows, g.readFlows)
 	export(g, flows, "exportFlows", aboutFlows, flowSheet,
-		func(ctx context.Context, in *AssetPeriod, cursor string) (page[viewstore.Flow], error) {
-			return g.readFlows(ctx, &flowsInput{*in, LongPaging{viewstore.MaxRows, cursor}})
+		func(ctx context.Context, in *AssetPeriod, cursor string) (page[query.Flow], error) {
+			return g.readFlows(ctx, &flowsInput{*in, LongPaging{query.MaxRows, cursor}})
 		})
 
 	const supply, aboutSupply = "/v1/economy/supply", "How much of an asset exists, now and over time"
-	get(g, supply, "getSupply", aboutSupply, func(ctx context.Context, in *AssetPeriod) (viewstore.Supply, error) {
+	get(g, supply, "getSupply", aboutSupply, func(ctx context.Context, in *AssetPeriod) (query.Supply, error) {
 		return g.views.Supply(ctx, in.Asset, in.buckets())
 	})
 	export(g, supply, "exportSupply", aboutSupply, supplySheet,
-		func(ctx context.Context, in *AssetPeriod, _ string) (page[viewstore.SupplyPoint], error) {
+		func(ctx context.Context, in *AssetPeriod, _ string) (page[query.SupplyPoint], error) {
 			series, err := g.views.Supply(ctx, in.Asset, in.buckets())
-			return page[viewstore.SupplyPoint]{Items: series.Points}, err
+			return page[query.SupplyPoint]{Items: series.Points}, err
 		})
 
 	addTable(g, "Prices", "What one unit of an asset sold for on the market", candleSheet,
-		func(ctx context.Context, in *pricesInput) ([]viewstore.Candle, error) {
+		func(ctx context.Context, in *pricesInput) ([]query.Candle, error) {
 			return g.views.Prices(ctx, in.Asset, in.Currency, in.buckets())
 		})
 	addTable(g, "Holders", "The players who have the most of an asset", holderSheet,
-		func(ctx context.Context, in *holdersInput) ([]viewstore.Holder, error) {
+		func(ctx context.Context, in *holdersInput) ([]query.Holder, error) {
 			return g.views.TopHolders(ctx, in.Asset, in.Limit)
 		})
 	addTable(g, "Activity", "Active players and their commands", activitySheet,
-		func(ctx context.Context, in *Period) ([]viewstore.Activity, error) {
+		func(ctx context.Context, in *Period) ([]query.Activity, error) {
 			return g.views.Activity(ctx, in.buckets())
 		})
 	addTable(g, "Rejections", "Rejected commands, by code", rejectionSheet,
-		func(ctx context.Context, in *Period) ([]viewstore.Rejections, error) {
+		func(ctx context.Context, in *Period) ([]query.Rejections, error) {
 			return g.views.Rejections(ctx, in.buckets())
 		})
 }
@@ -105,39 +105,39 @@ func addTable[In, T any](g *gateway, name, summary string, layout sheet[T], read
 	export(g, route, "export"+name, summary, layout, func(ctx context.Context, in *In, _ string) (page[T], error) { return whole(ctx, in) })
 }
 
-func (g *gateway) readAssets(ctx context.Context, in *LongPaging) (page[viewstore.Asset], error) {
-	assets, err := g.views.Assets(ctx, viewstore.AssetQuery{Cursor: in.Cursor, Limit: in.Limit})
-	return page[viewstore.Asset]{assets.Assets, assets.Next}, err
+func (g *gateway) readAssets(ctx context.Context, in *LongPaging) (page[query.Asset], error) {
+	assets, err := g.views.Assets(ctx, query.AssetQuery{Cursor: in.Cursor, Limit: in.Limit})
+	return page[query.Asset]{assets.Assets, assets.Next}, err
 }
 
-func (g *gateway) readFlows(ctx context.Context, in *flowsInput) (page[viewstore.Flow], error) {
-	flows, err := g.views.Flows(ctx, viewstore.FlowQuery{Asset: in.Asset, Range: in.buckets(), Cursor: in.Cursor, Limit: in.Limit})
-	return page[viewstore.Flow]{flows.Flows, flows.Next}, err
+func (g *gateway) readFlows(ctx context.Context, in *flowsInput) (page[query.Flow], error) {
+	flows, err := g.views.Flows(ctx, query.FlowQuery{Asset: in.Asset, Range: in.buckets(), Cursor: in.Cursor, Limit: in.Limit})
+	return page[query.Flow]{flows.Flows, flows.Next}, err
 }
 
 var (
-	assetSheet = oneRowEach([]string{"asset", "minted", "burned", "supply"}, func(a viewstore.Asset) []string {
+	assetSheet = oneRowEach([]string{"asset", "minted", "burned", "supply"}, func(a query.Asset) []string {
 		return []string{textCell(a.Asset), string(a.Minted), string(a.Burned), string(a.Supply)}
 	})
-	flowSheet = oneRowEach([]string{"start", "direction", "activity", "reason", "amount"}, func(f viewstore.Flow) []string {
+	flowSheet = oneRowEach([]string{"start", "direction", "activity", "reason", "amount"}, func(f query.Flow) []string {
 		return []string{timeCell(f.Start), f.Direction, f.Activity, textCell(f.Reason), string(f.Amount)}
 	})
-	supplySheet = oneRowEach([]string{"start", "minted", "burned", "supply"}, func(p viewstore.SupplyPoint) []string {
+	supplySheet = oneRowEach([]string{"start", "minted", "burned", "supply"}, func(p query.SupplyPoint) []string {
 		return []string{timeCell(p.Start), string(p.Minted), string(p.Burned), string(p.Supply)}
 	})
-	candleSheet = oneRowEach([]string{"start", "open", "high", "low", "close", "volume", "turnover", "sales"}, func(c viewstore.Candle) []string {
+	candleSheet = oneRowEach([]string{"start", "open", "high", "low", "close", "volume", "turnover", "sales"}, func(c query.Candle) []string {
 		return []string{
 			timeCell(c.Start), priceCell(c.Open), priceCell(c.High), priceCell(c.Low), priceCell(c.Close),
 			string(c.Volume), string(c.Turnover), wholeCell(c.Sales),
 		}
 	})
-	holderSheet = oneRowEach([]string{"playerId", "amount"}, func(h viewstore.Holder) []string {
+	holderSheet = oneRowEach([]string{"playerId", "amount"}, func(h query.Holder) []string {
 		return []string{textCell(h.PlayerID), string(h.Amount)}
 	})
-	activitySheet = oneRowEach([]string{"start", "players", "commands", "rejected"}, func(a viewstore.Activity) []string {
+	activitySheet = oneRowEach([]string{"start", "players", "commands", "rejected"}, func(a query.Activity) []string {
 		return []string{timeCell(a.Start), wholeCell(a.Players), wholeCell(a.Commands), wholeCell(a.Rejected)}
 	})
-	rejectionSheet = oneRowEach([]string{"start", "code", "count"}, func(r viewstore.Rejections) []string {
+	rejectionSheet = oneRowEach([]string{"start", "code", "count"}, func(r query.Rejections) []string {
 		return []string{timeCell(r.Start), string(r.Code), wholeCell(r.Count)}
 	})
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
 )
 
@@ -24,7 +24,7 @@ type gateway struct {
 	store     *mongostore.Store
 	catalogs  catalogCache
 	replays   replayWatch
-	views     *viewstore.Reader
+	views     *query.Reader
 	log       stream.Log
 	namespace stream.Namespace
 	client    *client.Client
@@ -46,7 +46,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 
 	store := mongostore.New(env.StateDB())
 	g := &gateway{
-		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: viewstore.NewReader(env.ViewsDB()),
+		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: query.NewReader(env.ViewsDB()),
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 type partition struct {
@@ -20,9 +20,9 @@ type partition struct {
 func (g *gateway) addPipelineRoutes() {
 	get(g, "/v1/partitions", "listPartitions", "How far the processors have come", g.readPartitions)
 	get(g, "/v1/views", "listViews", "How far each view has come",
-		func(ctx context.Context, _ *struct{}) (page[viewstore.Status], error) {
+		func(ctx context.Context, _ *struct{}) (page[query.Status], error) {
 			statuses, err := g.views.Statuses(ctx, g.log, g.namespace)
-			return page[viewstore.Status]{Items: statuses}, err
+			return page[query.Status]{Items: statuses}, err
 		})
 	get(g, "/v1/dead-letters", "listDeadLetters", "The latest records that could not be answered, newest first", g.readDeadLetters)
 }

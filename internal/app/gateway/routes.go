@@ -14,7 +14,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 const about = "Reads Satchel's state and views, and sends it commands. Any id in a path may be given as `-`, with " +
@@ -93,11 +93,11 @@ func (g *gateway) problem(operationID string, err error) error {
 		return known
 	}
 	switch {
-	case errors.Is(err, mongostore.ErrBadCursor), errors.Is(err, viewstore.ErrBadQuery):
+	case errors.Is(err, mongostore.ErrBadCursor), errors.Is(err, query.ErrBadQuery):
 		return huma.Error422UnprocessableEntity(err.Error())
-	case errors.Is(err, viewstore.ErrNotFound):
+	case errors.Is(err, query.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, viewstore.ErrNotBuilt):
+	case errors.Is(err, query.ErrNotBuilt):
 		return huma.Error503ServiceUnavailable(err.Error())
 	case errors.Is(err, context.Canceled):
 		const callerLeft = 499

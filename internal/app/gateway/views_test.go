@@ -10,7 +10,7 @@ import (
 
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -55,20 +55,20 @@ func checkViews(t *testing.T, r *rig, sold sale) {
 	require.Empty(t, list[entry](t, r, historyRoute, "playerId", "smith", "from", "2201-01-01T00:00:00.5Z"))
 
 	require.Equal(t, []string{"player:smith", "order:" + sold.order, "player:" + buyer},
-		each(list[viewstore.Step](t, r, provenanceRoute, "instanceId", sold.sword), func(s viewstore.Step) string { return s.Instance.Owner }))
-	graph := read[viewstore.TransferGraph](t, r, "/v1/transfers", "account", "player:smith", "direction", "out", "hops", "1")
-	require.Equal(t, []string{"item:3001 to player:" + buyer}, each(graph.Transfers, func(e viewstore.Transfer) string { return e.Asset + " to " + e.To }))
+		each(list[query.Step](t, r, provenanceRoute, "instanceId", sold.sword), func(s query.Step) string { return s.Instance.Owner }))
+	graph := read[query.TransferGraph](t, r, "/v1/transfers", "account", "player:smith", "direction", "out", "hops", "1")
+	require.Equal(t, []string{"item:3001 to player:" + buyer}, each(graph.Transfers, func(e query.Transfer) string { return e.Asset + " to " + e.To }))
 
 	const asset = "currency:gold"
-	require.Equal(t, []viewstore.Total{"1214", "1"}, each(list[viewstore.Asset](t, r, "/v1/economy/assets"), func(a viewstore.Asset) viewstore.Total { return a.Supply }))
+	require.Equal(t, []query.Total{"1214", "1"}, each(list[query.Asset](t, r, "/v1/economy/assets"), func(a query.Asset) query.Total { return a.Supply }))
 	require.ElementsMatch(t, []string{"grant 1234", "fee 20"},
-		each(list[viewstore.Flow](t, r, "/v1/economy/flows", "asset", asset), func(f viewstore.Flow) string { return f.Activity + " " + string(f.Amount) }))
-	require.EqualValues(t, "1214", read[viewstore.Supply](t, r, "/v1/economy/supply", "asset", asset, "resolution", "minute").Current)
-	require.EqualValues(t, 400, read[page[viewstore.Candle]](t, r, "/v1/economy/prices", "asset", "item:3001", "currency", "gold").Items[0].Close)
-	require.Equal(t, []viewstore.Holder{{PlayerID: buyer, Amount: "834"}}, read[page[viewstore.Holder]](t, r, "/v1/economy/holders", "asset", asset).Items)
-	require.Equal(t, events.InsufficientFunds, read[page[viewstore.Rejections]](t, r, "/v1/economy/rejections").Items[0].Code)
+		each(list[query.Flow](t, r, "/v1/economy/flows", "asset", asset), func(f query.Flow) string { return f.Activity + " " + string(f.Amount) }))
+	require.EqualValues(t, "1214", read[query.Supply](t, r, "/v1/economy/supply", "asset", asset, "resolution", "minute").Current)
+	require.EqualValues(t, 400, read[page[query.Candle]](t, r, "/v1/economy/prices", "asset", "item:3001", "currency", "gold").Items[0].Close)
+	require.Equal(t, []query.Holder{{PlayerID: buyer, Amount: "834"}}, read[page[query.Holder]](t, r, "/v1/economy/holders", "asset", asset).Items)
+	require.Equal(t, events.InsufficientFunds, read[page[query.Rejections]](t, r, "/v1/economy/rejections").Items[0].Code)
 	var sent int64
-	for _, bucket := range read[page[viewstore.Activity]](t, r, "/v1/economy/activity", "resolution", "day").Items {
+	for _, bucket := range read[page[query.Activity]](t, r, "/v1/economy/activity", "resolution", "day").Items {
 		sent += bucket.Commands
 	}
 	require.EqualValues(t, 5, sent)

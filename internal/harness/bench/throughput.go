@@ -8,7 +8,7 @@ import (
 	"github.com/satchel/satchel/internal/app/projectord"
 	"github.com/satchel/satchel/internal/recovery/replay"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 )
 
 const (
@@ -159,7 +159,7 @@ func (p *pipeline) project(ctx context.Context, count int) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
 	for _, view := range flags.Views {
-		if err := viewstore.NewReader(p.ViewsDB()).CatchUp(ctx, p.Kafka, p.Namespace, view); err != nil {
+		if err := query.NewReader(p.ViewsDB()).CatchUp(ctx, p.Kafka, p.Namespace, view); err != nil {
 			return 0, err
 		}
 	}

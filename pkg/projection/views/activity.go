@@ -11,7 +11,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
@@ -43,7 +43,7 @@ func applyActivity(ctx context.Context, c projection.Copy, batch []*events.Event
 		}
 	}
 	players := map[string][]string{lastActiveTable: slices.Collect(maps.Keys(activeMinutes))}
-	err := updateTables(ctx, c, players, func(_, player string, stored viewstore.Total) viewstore.Total {
+	err := updateTables(ctx, c, players, func(_, player string, stored query.Total) query.Total {
 		last := stored.Int().Int64()
 		for _, minute := range activeMinutes[player] {
 			for _, b := range bucketsOf(time.Unix(minute, 0)) {
@@ -53,18 +53,18 @@ func applyActivity(ctx context.Context, c projection.Copy, batch []*events.Event
 			}
 			last = max(last, minute)
 		}
-		return viewstore.Total(strconv.FormatInt(last, 10))
+		return query.Total(strconv.FormatInt(last, 10))
 	})
 	if err != nil {
 		return err
 	}
 	var writes []mongo.WriteModel
 	for b, counts := range activities {
-		writes = append(writes, b.upsert(viewstore.ActivitySeries,
+		writes = append(writes, b.upsert(query.ActivitySeries,
 			bson.M{"$inc": bson.M{"players": counts.players, "commands": counts.commands, "rejected": counts.rejected}}))
 	}
 	for key, count := range rejections {
-		writes = append(writes, key.upsert(viewstore.RejectionSeries, bson.M{"$inc": bson.M{"count": count}}, label{"code", string(key.of)}))
+		writes = append(writes, key.upsert(query.RejectionSeries, bson.M{"$inc": bson.M{"count": count}}, label{"code", string(key.of)}))
 	}
-	return write(ctx, c.Collection(viewstore.SeriesCollection), writes)
+	return write(ctx, c.Collection(query.SeriesCollection), writes)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
@@ -31,10 +31,10 @@ const (
 // Entries expire after ttl, or never if it is zero.
 func Audit(ttl time.Duration) projection.View {
 	return projection.View{
-		Name: viewstore.AuditView,
+		Name: query.AuditView,
 		Prepare: func(ctx context.Context, c projection.Copy) error {
-			runs := c.Collection(viewstore.AuditCollection)
-			if err := index(ctx, runs, viewstore.AuditIndex); err != nil {
+			runs := c.Collection(query.AuditCollection)
+			if err := index(ctx, runs, query.AuditIndex); err != nil {
 				return err
 			}
 			return expire(ctx, runs, "time", ttl)
@@ -54,7 +54,7 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 		}
 	}
 	// One part is packed while MongoDB inserts the part before it.
-	parts := make(chan []viewstore.AuditRun, 1)
+	parts := make(chan []query.AuditRun, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(parts)
@@ -74,7 +74,7 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 	})
 	group.Go(func() error {
 		for runs := range parts {
-			if err := insert(ctx, c.Collection(viewstore.AuditCollection), runs); err != nil {
+			if err := insert(ctx, c.Collection(query.AuditCollection), runs); err != nil {
 				return err
 			}
 		}
@@ -83,7 +83,7 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 	return group.Wait()
 }
 
-func pack(players []string, histories map[string][]*events.Event) ([]viewstore.AuditRun, error) {
+func pack(players []string, histories map[string][]*events.Event) ([]query.AuditRun, error) {
 	var runs runWriter
 	for _, player := range players {
 		for _, e := range histories[player] {
@@ -100,8 +100,8 @@ func pack(players []string, histories map[string][]*events.Event) ([]viewstore.A
 	return runs.closed, nil
 }
 
-func entryFor(player string, e *events.Event) (*viewstore.Entry, error) {
-	entry := &viewstore.Entry{
+func entryFor(player string, e *events.Event) (*query.Entry, error) {
+	entry := &query.Entry{
 		EventRef: refOf(e), Status: e.Data.Status, Version: e.Data.Version,
 		Postings: e.Data.Postings, Outcome: e.Data.Outcome, Error: e.Data.Error,
 	}
@@ -115,8 +115,8 @@ func entryFor(player string, e *events.Event) (*viewstore.Entry, error) {
 		return entry, nil
 	}
 	effects, err := effectsOf[struct {
-		Currencies map[string]int64        `json:"currencies"`
-		Instances  []viewstore.InstanceRef `json:"instances"`
+		Currencies map[string]int64    `json:"currencies"`
+		Instances  []query.InstanceRef `json:"instances"`
 	}](e)
 	entry.Balances, entry.Instances = effects.Currencies, effects.Instances
 	entry.Created, entry.Affects = e.Data.Created, e.Data.Affects
@@ -124,7 +124,7 @@ func entryFor(player string, e *events.Event) (*viewstore.Entry, error) {
 }
 
 // shorten keeps, of too many postings, the first of those that the player's notices are about.
-func shorten(entry *viewstore.Entry) {
+func shorten(entry *query.Entry) {
 	all := entry.Postings
 	if len(all) <= othersPostings {
 		return
@@ -141,19 +141,19 @@ func shorten(entry *viewstore.Entry) {
 
 // runWriter packs consecutive entries of one player and one span into runs.
 type runWriter struct {
-	closed []viewstore.AuditRun
+	closed []query.AuditRun
 
-	open       viewstore.AuditRun
+	open       query.AuditRun
 	entries    int
 	text       bytes.Buffer
 	attributes []string
 }
 
-func (w *runWriter) add(player string, entry *viewstore.Entry) error {
-	order, spanEnd := entry.Order(), entry.Time.Truncate(viewstore.AuditSpan).Add(viewstore.AuditSpan)
+func (w *runWriter) add(player string, entry *query.Entry) error {
+	order, spanEnd := entry.Order(), entry.Time.Truncate(query.AuditSpan).Add(query.AuditSpan)
 	if player != w.open.Player || !spanEnd.Equal(w.open.Time) || w.entries == runEntries || w.text.Len() >= runBytes {
 		w.close()
-		w.open = viewstore.AuditRun{Player: player, First: order, Last: order, Time: spanEnd}
+		w.open = query.AuditRun{Player: player, First: order, Last: order, Time: spanEnd}
 	}
 	w.open.First, w.open.Last = min(w.open.First, order), max(w.open.Last, order)
 	if w.entries == 0 {

@@ -19,7 +19,7 @@ import (
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -37,23 +37,23 @@ var (
 // same player's and has a document of its own, which is the deepest that a history can be.
 func BenchmarkHistoryPages(b *testing.B) {
 	const batch = 5000
-	d, s := newDirect(b, views.Audit(0)), newScript(viewstore.AuditSpan)
+	d, s := newDirect(b, views.Audit(0)), newScript(query.AuditSpan)
 	for range *historyEvents {
 		s.grant("p1", "currency:gold", 1)
 	}
 	for chunk := range slices.Chunk(s.events, batch) {
 		d.apply(chunk)
 	}
-	penultimate, err := d.Audit(b.Context(), viewstore.AuditQuery{Player: "p1", To: s.events[2*viewstore.DefaultPageSize].Time})
+	penultimate, err := d.Audit(b.Context(), query.AuditQuery{Player: "p1", To: s.events[2*query.DefaultPageSize].Time})
 	require.NoError(b, err)
 	s.events = nil
 
 	read := func(cursor string) time.Duration {
 		began := time.Now()
-		page, err := d.Audit(b.Context(), viewstore.AuditQuery{Player: "p1", Cursor: cursor})
+		page, err := d.Audit(b.Context(), query.AuditQuery{Player: "p1", Cursor: cursor})
 		took := time.Since(began)
 		require.NoError(b, err)
-		require.Len(b, page.Entries, viewstore.DefaultPageSize)
+		require.Len(b, page.Entries, query.DefaultPageSize)
 		require.Equal(b, cursor == "", page.Next != "")
 		return took
 	}
@@ -84,7 +84,7 @@ func BenchmarkProjector(b *testing.B) {
 				var run sync.WaitGroup
 				run.Go(func() { runner.Run(ctx) })
 				for _, view := range allViews() {
-					require.NoError(b, viewstore.NewReader(db).CatchUp(withPatience(b), env.Kafka, env.Namespace, view.Name))
+					require.NoError(b, query.NewReader(db).CatchUp(withPatience(b), env.Kafka, env.Namespace, view.Name))
 				}
 				stop()
 				run.Wait()

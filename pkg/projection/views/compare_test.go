@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -21,7 +21,7 @@ func same[T any](t testing.TB, want, got T, what ...any) {
 }
 
 // requireRecount checks all that the views can be asked against a recount of the events.
-func requireRecount(t *testing.T, reader *viewstore.Reader, all []*events.Event) {
+func requireRecount(t *testing.T, reader *query.Reader, all []*events.Event) {
 	r := newRecount(all)
 	t.Run("audit", func(t *testing.T) { compareAudit(t, reader, r) })
 	t.Run("provenance", func(t *testing.T) { compareProvenance(t, reader, r) })
@@ -29,7 +29,7 @@ func requireRecount(t *testing.T, reader *viewstore.Reader, all []*events.Event)
 	t.Run("economy", func(t *testing.T) { compareEconomy(t, reader, r) })
 }
 
-func readHistory(t testing.TB, reader *viewstore.Reader, q viewstore.AuditQuery) (entries []viewstore.Entry) {
+func readHistory(t testing.TB, reader *query.Reader, q query.AuditQuery) (entries []query.Entry) {
 	for {
 		page, err := reader.Audit(t.Context(), q)
 		require.NoError(t, err)
@@ -47,13 +47,13 @@ type line struct {
 	Error               *events.Error
 }
 
-func compareAudit(t *testing.T, reader *viewstore.Reader, r recount) {
+func compareAudit(t *testing.T, reader *query.Reader, r recount) {
 	histories := r.histories()
 	for i, player := range slices.Sorted(maps.Keys(histories)) {
 		history := histories[player]
-		queries := []viewstore.AuditQuery{{Limit: 200}}
+		queries := []query.AuditQuery{{Limit: 200}}
 		if i < 2 {
-			queries = append(queries, []viewstore.AuditQuery{
+			queries = append(queries, []query.AuditQuery{
 				{Limit: 7},
 				{Limit: 7, Asset: "currency:gold"},
 				{Limit: 7, Asset: "item:3001"},
@@ -79,17 +79,17 @@ func compareAudit(t *testing.T, reader *viewstore.Reader, r recount) {
 		}
 		recent, err := reader.Recent(t.Context(), player)
 		require.NoError(t, err)
-		require.Len(t, recent, min(len(history), viewstore.RecentEntries))
+		require.Len(t, recent, min(len(history), query.RecentEntries))
 		require.Equal(t, history[0].Data.RequestID, recent[0].RequestID)
 	}
 }
 
-func compareProvenance(t *testing.T, reader *viewstore.Reader, r recount) {
+func compareProvenance(t *testing.T, reader *query.Reader, r recount) {
 	lives := r.lives()
 	require.NotEmpty(t, lives)
 	for id, want := range lives {
 		var got []change
-		for q := (viewstore.ProvenanceQuery{InstanceID: id, Limit: 5}); ; {
+		for q := (query.ProvenanceQuery{InstanceID: id, Limit: 5}); ; {
 			page, err := reader.Provenance(t.Context(), q)
 			require.NoError(t, err)
 			same(t, want[len(want)-1].Instance, page.Current, id)
@@ -105,7 +105,7 @@ func compareProvenance(t *testing.T, reader *viewstore.Reader, r recount) {
 	}
 }
 
-func compareTransfers(t *testing.T, reader *viewstore.Reader, r recount) {
+func compareTransfers(t *testing.T, reader *query.Reader, r recount) {
 	all := r.transfers()
 	accounts, means := map[string]bool{}, map[string]bool{}
 	for _, transfer := range all {
@@ -113,19 +113,19 @@ func compareTransfers(t *testing.T, reader *viewstore.Reader, r recount) {
 	}
 	require.Equal(t, []string{"guild", "mail", "market", "trade"}, slices.Sorted(maps.Keys(means)))
 	for i, account := range slices.Sorted(maps.Keys(accounts)) {
-		queries := []viewstore.TransferQuery{{Direction: viewstore.Out, Hops: 1}}
+		queries := []query.TransferQuery{{Direction: query.Out, Hops: 1}}
 		if i < 3 {
-			queries = append(queries, []viewstore.TransferQuery{
-				{Direction: viewstore.Out, Hops: 3},
-				{Direction: viewstore.In, Hops: 2, Asset: "currency:gold"},
-				{Direction: viewstore.In, Hops: 2, Since: r.events[len(r.events)/2].Time},
+			queries = append(queries, []query.TransferQuery{
+				{Direction: query.Out, Hops: 3},
+				{Direction: query.In, Hops: 2, Asset: "currency:gold"},
+				{Direction: query.In, Hops: 2, Since: r.events[len(r.events)/2].Time},
 			}...)
 		}
 		for _, q := range queries {
-			q.Account, q.Limit = account, viewstore.MaxTransfers
+			q.Account, q.Limit = account, query.MaxTransfers
 			graph, err := reader.Transfers(t.Context(), q)
 			require.NoError(t, err)
-			got := map[string]viewstore.Transfer{}
+			got := map[string]query.Transfer{}
 			for _, transfer := range graph.Transfers {
 				got[transfer.Key()] = transfer
 			}
@@ -135,12 +135,12 @@ func compareTransfers(t *testing.T, reader *viewstore.Reader, r recount) {
 }
 
 // reachable searches the transfers breadth first.
-func reachable(all map[string]viewstore.Transfer, q viewstore.TransferQuery) map[string]viewstore.Transfer {
-	found, hops := map[string]viewstore.Transfer{}, map[string]int{q.Account: 1}
+func reachable(all map[string]query.Transfer, q query.TransferQuery) map[string]query.Transfer {
+	found, hops := map[string]query.Transfer{}, map[string]int{q.Account: 1}
 	for hop := 1; hop <= q.Hops; hop++ {
 		for _, transfer := range all {
 			near, far := transfer.From, transfer.To
-			if q.Direction == viewstore.In {
+			if q.Direction == query.In {
 				near, far = far, near
 			}
 			if hops[near] != hop || q.Asset != "" && transfer.Asset != q.Asset || transfer.Last.Before(q.Since) {
@@ -156,10 +156,10 @@ func reachable(all map[string]viewstore.Transfer, q viewstore.TransferQuery) map
 	return found
 }
 
-func compareEconomy(t *testing.T, reader *viewstore.Reader, r recount) {
+func compareEconomy(t *testing.T, reader *query.Reader, r recount) {
 	ctx, balances := t.Context(), r.balances()
-	var assets []viewstore.Asset
-	for q := (viewstore.AssetQuery{Limit: 3}); ; {
+	var assets []query.Asset
+	for q := (query.AssetQuery{Limit: 3}); ; {
 		page, err := reader.Assets(ctx, q)
 		require.NoError(t, err)
 		assets = append(assets, page.Assets...)
@@ -170,9 +170,9 @@ func compareEconomy(t *testing.T, reader *viewstore.Reader, r recount) {
 	require.Len(t, assets, len(balances))
 	require.NotEmpty(t, r.sales())
 
-	for _, resolution := range viewstore.Resolutions {
+	for _, resolution := range query.Resolutions {
 		length := resolution.Length()
-		whole := viewstore.Range{Resolution: resolution, From: r.events[0].Time, To: r.events[len(r.events)-1].Time.Add(1)}
+		whole := query.Range{Resolution: resolution, From: r.events[0].Time, To: r.events[len(r.events)-1].Time.Add(1)}
 		wantActivity, wantRejections := r.activity(length)
 		activity, err := reader.Activity(ctx, whole)
 		require.NoError(t, err)
@@ -183,8 +183,8 @@ func compareEconomy(t *testing.T, reader *viewstore.Reader, r recount) {
 
 		for _, asset := range assets {
 			wantFlows, wantPoints := r.flows(asset.Asset, length)
-			var flows []viewstore.Flow
-			for q := (viewstore.FlowQuery{Asset: asset.Asset, Range: whole, Limit: 40}); ; {
+			var flows []query.Flow
+			for q := (query.FlowQuery{Asset: asset.Asset, Range: whole, Limit: 40}); ; {
 				page, err := reader.Flows(ctx, q)
 				require.NoError(t, err)
 				flows = append(flows, page.Flows...)
@@ -198,8 +198,8 @@ func compareEconomy(t *testing.T, reader *viewstore.Reader, r recount) {
 			last := wantPoints[len(wantPoints)-1]
 			supply, err := reader.Supply(ctx, asset.Asset, whole)
 			require.NoError(t, err)
-			same(t, viewstore.Supply{Asset: asset.Asset, Current: last.Supply, Points: wantPoints}, supply, resolution)
-			supply, err = reader.Supply(ctx, asset.Asset, viewstore.Range{Resolution: resolution, From: whole.From.Truncate(length), To: last.Start})
+			same(t, query.Supply{Asset: asset.Asset, Current: last.Supply, Points: wantPoints}, supply, resolution)
+			supply, err = reader.Supply(ctx, asset.Asset, query.Range{Resolution: resolution, From: whole.From.Truncate(length), To: last.Start})
 			require.NoError(t, err)
 			same(t, wantPoints[:len(wantPoints)-1], supply.Points, asset.Asset, resolution)
 			require.Equal(t, last.Supply, asset.Supply)
@@ -211,7 +211,7 @@ func compareEconomy(t *testing.T, reader *viewstore.Reader, r recount) {
 		}
 	}
 	for asset, accounts := range balances {
-		holders, err := reader.TopHolders(ctx, asset, viewstore.MaxHolders)
+		holders, err := reader.TopHolders(ctx, asset, query.MaxHolders)
 		require.NoError(t, err)
 		same(t, holdersAmong(accounts), holders, asset)
 	}

@@ -8,7 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
@@ -18,12 +18,12 @@ import (
 // is zero.
 func Economy(minuteTTL time.Duration) projection.View {
 	return projection.View{
-		Name: viewstore.EconomyView,
+		Name: query.EconomyView,
 		Prepare: func(ctx context.Context, c projection.Copy) error {
-			if err := index(ctx, c.Collection(viewstore.PagesCollection), viewstore.PagesIndex); err != nil {
+			if err := index(ctx, c.Collection(query.PagesCollection), query.PagesIndex); err != nil {
 				return err
 			}
-			return expire(ctx, c.Collection(viewstore.SeriesCollection), minuteField, minuteTTL)
+			return expire(ctx, c.Collection(query.SeriesCollection), minuteField, minuteTTL)
 		},
 		Apply: func(ctx context.Context, c projection.Copy, batch []*events.Event) error {
 			for _, apply := range []func(context.Context, projection.Copy, []*events.Event) error{
@@ -43,12 +43,12 @@ const minuteField = "minuteEnd"
 
 // bucket is a stretch of time at one resolution.
 type bucket struct {
-	resolution viewstore.Resolution
+	resolution query.Resolution
 	start      time.Time
 }
 
-func bucketsOf(t time.Time) (buckets [len(viewstore.Resolutions)]bucket) {
-	for i, resolution := range viewstore.Resolutions {
+func bucketsOf(t time.Time) (buckets [len(query.Resolutions)]bucket) {
+	for i, resolution := range query.Resolutions {
 		buckets[i] = bucket{resolution, t.UTC().Truncate(resolution.Length())}
 	}
 	return buckets
@@ -58,14 +58,14 @@ func bucketsOf(t time.Time) (buckets [len(viewstore.Resolutions)]bucket) {
 type label struct{ field, value string }
 
 // upsert updates one of a series' documents for the bucket.
-func (b bucket) upsert(series viewstore.Series, update bson.M, labels ...label) mongo.WriteModel {
+func (b bucket) upsert(series query.Series, update bson.M, labels ...label) mongo.WriteModel {
 	fixed := bson.M{"start": b.start}
 	var values []string
 	for _, l := range labels {
 		fixed[l.field] = l.value
 		values = append(values, l.value)
 	}
-	if b.resolution == viewstore.Minute {
+	if b.resolution == query.Minute {
 		fixed[minuteField] = b.start.Add(time.Minute)
 	}
 	update["$setOnInsert"] = fixed
@@ -91,7 +91,7 @@ func applyFlows(ctx context.Context, c projection.Copy, batch []*events.Event) e
 	// Postings are summed by minute alone. The far fewer sums then make up everything else.
 	minutes := map[in[flow]]*total{}
 	for _, e := range batch {
-		minute := bucket{viewstore.Minute, e.Time.Truncate(time.Minute)}
+		minute := bucket{query.Minute, e.Time.Truncate(time.Minute)}
 		for _, p := range e.Data.Postings {
 			if strings.HasPrefix(p.From, "source:") {
 				at(minutes, in[flow]{minute, flow{p.Asset, p.From, e.Data.Reason}}).add(p.Amount)
@@ -119,17 +119,17 @@ func applyFlows(ctx context.Context, c projection.Copy, batch []*events.Event) e
 	var series, totals []mongo.WriteModel
 	for key, sum := range flows {
 		direction, activity, _ := strings.Cut(key.of.account, ":")
-		series = append(series, key.upsert(viewstore.FlowSeries(key.of.asset), bson.M{"$inc": bson.M{"amount": sum.decimal()}},
+		series = append(series, key.upsert(query.FlowSeries(key.of.asset), bson.M{"$inc": bson.M{"amount": sum.decimal()}},
 			label{"direction", direction}, label{"activity", activity}, label{"reason", key.of.reason}))
 	}
 	for key, change := range supplies {
-		series = append(series, key.upsert(viewstore.SupplySeries(key.of), change.update()))
+		series = append(series, key.upsert(query.SupplySeries(key.of), change.update()))
 	}
 	for asset, change := range assets {
 		totals = append(totals, upsert(asset, change.update()))
 	}
-	if err := write(ctx, c.Collection(viewstore.SeriesCollection), series); err != nil {
+	if err := write(ctx, c.Collection(query.SeriesCollection), series); err != nil {
 		return err
 	}
-	return write(ctx, c.Collection(viewstore.AssetsCollection), totals)
+	return write(ctx, c.Collection(query.AssetsCollection), totals)
 }

@@ -10,8 +10,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
-	"github.com/satchel/satchel/internal/views/viewcopy"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/copies"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 	"github.com/satchel/satchel/pkg/projection/views"
@@ -19,7 +19,7 @@ import (
 
 // direct hands batches of the test's own choosing to views, with no broker in between.
 type direct struct {
-	*viewstore.Reader
+	*query.Reader
 	t      testing.TB
 	db     *mongo.Database
 	views  []projection.View
@@ -32,9 +32,9 @@ func allViews() []projection.View {
 
 func newDirect(t testing.TB, chosen ...projection.View) direct {
 	db := testenv.Mongo(t)
-	d := direct{Reader: viewstore.NewReader(db), t: t, db: db, views: chosen}
+	d := direct{Reader: query.NewReader(db), t: t, db: db, views: chosen}
 	for _, view := range chosen {
-		require.NoError(t, viewcopy.Registry{DB: db}.Register(t.Context(), view.Name))
+		require.NoError(t, copies.Registry{DB: db}.Register(t.Context(), view.Name))
 		serving, err := projection.Serving(t.Context(), db, view.Name)
 		require.NoError(t, err)
 		if view.Prepare != nil {
@@ -47,7 +47,7 @@ func newDirect(t testing.TB, chosen ...projection.View) direct {
 
 func (d direct) apply(batch []*events.Event) {
 	for i, view := range d.views {
-		require.NoError(d.t, viewcopy.Registry{DB: d.db}.Transact(d.t.Context(), func(ctx context.Context) error {
+		require.NoError(d.t, copies.Registry{DB: d.db}.Transact(d.t.Context(), func(ctx context.Context) error {
 			return view.Apply(ctx, d.copies[i], batch)
 		}))
 	}

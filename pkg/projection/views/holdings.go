@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
@@ -28,8 +28,8 @@ func applyHoldings(ctx context.Context, c projection.Copy, batch []*events.Event
 	for key := range changes {
 		holders[key.asset] = append(holders[key.asset], key.player)
 	}
-	return updateTables(ctx, c, holders, func(asset, player string, held viewstore.Total) viewstore.Total {
+	return updateTables(ctx, c, holders, func(asset, player string, held query.Total) query.Total {
 		sum := held.Int()
-		return viewstore.Total(sum.Add(sum, &changes[holding{asset, player}].n).String())
+		return query.Total(sum.Add(sum, &changes[holding{asset, player}].n).String())
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection/views"
@@ -20,7 +20,7 @@ import (
 
 func TestTotalsPastInt64StayExact(t *testing.T) {
 	t.Parallel()
-	const asset, want = "item:a.b", viewstore.Total("27021597764222973000")
+	const asset, want = "item:a.b", query.Total("27021597764222973000")
 	s := newScript(time.Millisecond)
 	for range 3000 {
 		s.grant("$rich", asset, commands.MaxAmount)
@@ -29,17 +29,17 @@ func TestTotalsPastInt64StayExact(t *testing.T) {
 	d.apply(s.events[:1500])
 	d.apply(s.events[1500:])
 
-	within := viewstore.Range{To: s.now}
+	within := query.Range{To: s.now}
 	supply, err := d.Supply(t.Context(), asset, within)
 	require.NoError(t, err)
 	require.Equal(t, want, supply.Current)
 	require.Equal(t, want, supply.Points[0].Minted)
-	flows, err := d.Flows(t.Context(), viewstore.FlowQuery{Asset: asset, Range: within})
+	flows, err := d.Flows(t.Context(), query.FlowQuery{Asset: asset, Range: within})
 	require.NoError(t, err)
 	require.Equal(t, want, flows.Flows[0].Amount)
 	holders, err := d.TopHolders(t.Context(), asset, 1)
 	require.NoError(t, err)
-	require.Equal(t, []viewstore.Holder{{PlayerID: "$rich", Amount: want}}, holders)
+	require.Equal(t, []query.Holder{{PlayerID: "$rich", Amount: want}}, holders)
 }
 
 func TestHoldersAndActivePlayersStayExactAsTablesGrow(t *testing.T) {
@@ -63,7 +63,7 @@ func TestHoldersAndActivePlayersStayExactAsTablesGrow(t *testing.T) {
 		holders, err := d.TopHolders(t.Context(), gold, 5)
 		require.NoError(t, err)
 		require.Equal(t, holdersAmong(r.balances()[gold])[:5], holders)
-		activity, err := d.Activity(t.Context(), viewstore.Range{Resolution: viewstore.Minute, To: s.now.Add(1)})
+		activity, err := d.Activity(t.Context(), query.Range{Resolution: query.Minute, To: s.now.Add(1)})
 		require.NoError(t, err)
 		want, _ := r.activity(time.Minute)
 		same(t, want, activity, "activity")
@@ -122,7 +122,7 @@ func TestABusyPlayersHistoryPagesThroughOneInstant(t *testing.T) {
 	}
 	d.apply(s.events)
 	var got []string
-	for _, entry := range slices.Backward(readHistory(t, d.Reader, viewstore.AuditQuery{Player: "p1", Limit: 17})) {
+	for _, entry := range slices.Backward(readHistory(t, d.Reader, query.AuditQuery{Player: "p1", Limit: 17})) {
 		got = append(got, entry.RequestID)
 	}
 	require.Equal(t, want, got)
@@ -147,13 +147,13 @@ func TestTTLsFollowTheirSettings(t *testing.T) {
 		}
 		return seconds, documents
 	}
-	seconds, documents := expiring(1, viewstore.SeriesCollection)
+	seconds, documents := expiring(1, query.SeriesCollection)
 	require.EqualValues(t, 48*3600, seconds)
 	require.EqualValues(t, 3, documents, "the flow, supply and activity of one minute")
 
 	for _, ttl := range []time.Duration{time.Hour, 2 * time.Hour, 0} {
 		require.NoError(t, views.Audit(ttl).Prepare(t.Context(), d.copies[0]))
-		seconds, documents := expiring(0, viewstore.AuditCollection)
+		seconds, documents := expiring(0, query.AuditCollection)
 		require.EqualValues(t, ttl.Seconds(), seconds)
 		require.Equal(t, ttl > 0, documents == 1)
 	}
@@ -165,24 +165,24 @@ func TestBadQueriesNameTheirFault(t *testing.T) {
 	d, ctx, now := newDirect(t, views.Provenance()), t.Context(), time.Now()
 	errOf := func(_ any, err error) error { return err }
 	for fault, err := range map[string]error{
-		"player is required":    errOf(d.Audit(ctx, viewstore.AuditQuery{})),
-		"no control character":  errOf(d.Audit(ctx, viewstore.AuditQuery{Player: "p\x1f1"})),
-		"as in currency:gold":   errOf(d.Audit(ctx, viewstore.AuditQuery{Player: "p1", Asset: "gold"})),
-		"cursor is not":         errOf(d.Audit(ctx, viewstore.AuditQuery{Player: "p1", Cursor: "abcd"})),
-		"ends before it starts": errOf(d.Audit(ctx, viewstore.AuditQuery{Player: "p1", From: now, To: now.Add(-1)})),
-		"that this query":       errOf(d.Provenance(ctx, viewstore.ProvenanceQuery{InstanceID: "i", Cursor: "b3RoZXI"})),
-		"hops must be":          errOf(d.Transfers(ctx, viewstore.TransferQuery{Account: "player:p1", Hops: 6})),
-		"account must be":       errOf(d.Transfers(ctx, viewstore.TransferQuery{Account: "p1"})),
-		"direction must be":     errOf(d.Transfers(ctx, viewstore.TransferQuery{Account: "player:p1", Direction: "up"})),
-		"resolution must be":    errOf(d.Activity(ctx, viewstore.Range{Resolution: "week"})),
-		"over 1500 buckets":     errOf(d.Supply(ctx, gold, viewstore.Range{Resolution: viewstore.Minute, From: now.AddDate(0, 0, -2)})),
+		"player is required":    errOf(d.Audit(ctx, query.AuditQuery{})),
+		"no control character":  errOf(d.Audit(ctx, query.AuditQuery{Player: "p\x1f1"})),
+		"as in currency:gold":   errOf(d.Audit(ctx, query.AuditQuery{Player: "p1", Asset: "gold"})),
+		"cursor is not":         errOf(d.Audit(ctx, query.AuditQuery{Player: "p1", Cursor: "abcd"})),
+		"ends before it starts": errOf(d.Audit(ctx, query.AuditQuery{Player: "p1", From: now, To: now.Add(-1)})),
+		"that this query":       errOf(d.Provenance(ctx, query.ProvenanceQuery{InstanceID: "i", Cursor: "b3RoZXI"})),
+		"hops must be":          errOf(d.Transfers(ctx, query.TransferQuery{Account: "player:p1", Hops: 6})),
+		"account must be":       errOf(d.Transfers(ctx, query.TransferQuery{Account: "p1"})),
+		"direction must be":     errOf(d.Transfers(ctx, query.TransferQuery{Account: "player:p1", Direction: "up"})),
+		"resolution must be":    errOf(d.Activity(ctx, query.Range{Resolution: "week"})),
+		"over 1500 buckets":     errOf(d.Supply(ctx, gold, query.Range{Resolution: query.Minute, From: now.AddDate(0, 0, -2)})),
 		"limit must be":         errOf(d.TopHolders(ctx, gold, -1)),
 	} {
-		require.ErrorIs(t, err, viewstore.ErrBadQuery, fault)
+		require.ErrorIs(t, err, query.ErrBadQuery, fault)
 		require.ErrorContains(t, err, fault)
 	}
-	require.ErrorIs(t, errOf(d.Provenance(ctx, viewstore.ProvenanceQuery{InstanceID: "i"})), viewstore.ErrNotFound)
-	require.ErrorIs(t, errOf(d.Recent(ctx, "p1")), viewstore.ErrNotBuilt)
+	require.ErrorIs(t, errOf(d.Provenance(ctx, query.ProvenanceQuery{InstanceID: "i"})), query.ErrNotFound)
+	require.ErrorIs(t, errOf(d.Recent(ctx, "p1")), query.ErrNotBuilt)
 }
 
 func TestTransfersAreCutAtTheLimitNearestFirst(t *testing.T) {
@@ -196,7 +196,7 @@ func TestTransfersAreCutAtTheLimitNearestFirst(t *testing.T) {
 		2: {"1 guild:g player:a", "1 player:a guild:g"},
 		3: {"1 guild:g player:a", "1 player:a guild:g", "2 guild:g player:b"},
 	} {
-		graph, err := d.Transfers(withPatience(t), viewstore.TransferQuery{Account: "player:a", Limit: limit})
+		graph, err := d.Transfers(withPatience(t), query.TransferQuery{Account: "player:a", Limit: limit})
 		require.NoError(t, err)
 		var got []string
 		for _, transfer := range graph.Transfers {
@@ -214,10 +214,10 @@ func TestAWalkThatOutgrowsMongoDBsMemoryIsRefused(t *testing.T) {
 	padding := make([]byte, 8<<20)
 	for i := range 14 {
 		edge := bson.M{"from": "player:hub", "to": fmt.Sprint("player:", i), "padding": padding}
-		_, err := d.copies[0].Collection(viewstore.TransfersCollection).InsertOne(t.Context(), edge)
+		_, err := d.copies[0].Collection(query.TransfersCollection).InsertOne(t.Context(), edge)
 		require.NoError(t, err)
 	}
-	_, err := d.Transfers(withPatience(t), viewstore.TransferQuery{Account: "player:hub"})
-	require.ErrorIs(t, err, viewstore.ErrBadQuery)
+	_, err := d.Transfers(withPatience(t), query.TransferQuery{Account: "player:hub"})
+	require.ErrorIs(t, err, query.ErrBadQuery)
 	require.ErrorContains(t, err, "fewer hops")
 }

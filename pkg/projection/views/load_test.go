@@ -15,7 +15,7 @@ import (
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -26,7 +26,7 @@ const partitions = 4
 func TestViewsEqualARecountAfterKillsAndRedelivery(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t, partitions)
-	reader := viewstore.NewReader(env.ViewsDB())
+	reader := query.NewReader(env.ViewsDB())
 	processor := env.Start(t, "processor")
 	projector := env.Start(t, "projector")
 	game, err := client.New(client.Config{Brokers: env.KafkaConfig.Brokers, Namespace: string(env.Namespace)})
@@ -59,7 +59,7 @@ func TestViewsEqualARecountAfterKillsAndRedelivery(t *testing.T) {
 		report, err := verify.Run(t.Context(), verify.Config{Namespace: env.Namespace, Log: env.Kafka, Store: mongostore.New(env.StateDB())})
 		require.NoError(t, err)
 		require.NoError(t, report.Err())
-		page, err := reader.Assets(t.Context(), viewstore.AssetQuery{})
+		page, err := reader.Assets(t.Context(), query.AssetQuery{})
 		require.NoError(t, err)
 		var supplies []verify.Supply
 		for _, a := range page.Assets {
@@ -187,12 +187,12 @@ func interleave(all []*events.Event, rng *rand.Rand) (batches [][]*events.Event)
 func checkQueryPlans(t *testing.T, d direct, all []*events.Event) {
 	const gold = "currency:gold"
 	ctx, player, last := t.Context(), traffic.PlayerID(0), all[len(all)-1]
-	minutes := viewstore.Range{Resolution: viewstore.Minute, To: last.Time}
+	minutes := query.Range{Resolution: query.Minute, To: last.Time}
 	ok := func(_ any, err error) { t.Helper(); require.NoError(t, err) }
 	testenv.CheckQueryPlans(t, d.db, func() {
-		page, err := d.Audit(ctx, viewstore.AuditQuery{Player: player, Limit: 10})
+		page, err := d.Audit(ctx, query.AuditQuery{Player: player, Limit: 10})
 		require.NoError(t, err)
-		for _, q := range []viewstore.AuditQuery{
+		for _, q := range []query.AuditQuery{
 			{Cursor: page.Next, Limit: 10}, {Asset: gold}, {Type: "grant"}, {Reason: "gift"}, {Actor: "gm:17"},
 			{Asset: gold, Type: "shop.buy"}, {From: all[len(all)/2].Time, To: all[len(all)*2/3].Time},
 		} {
@@ -201,11 +201,11 @@ func checkQueryPlans(t *testing.T, d direct, all []*events.Event) {
 		}
 		ok(d.Recent(ctx, player))
 		minted := all[slices.IndexFunc(all, func(e *events.Event) bool { return len(e.Data.Created.Instances) > 0 })]
-		ok(d.Provenance(ctx, viewstore.ProvenanceQuery{InstanceID: minted.Data.Created.Instances[0]}))
-		ok(d.Transfers(ctx, viewstore.TransferQuery{Account: "player:" + player}))
-		ok(d.Transfers(ctx, viewstore.TransferQuery{Account: "player:" + player, Asset: gold}))
-		ok(d.Assets(ctx, viewstore.AssetQuery{}))
-		ok(d.Flows(ctx, viewstore.FlowQuery{Asset: gold, Range: minutes}))
+		ok(d.Provenance(ctx, query.ProvenanceQuery{InstanceID: minted.Data.Created.Instances[0]}))
+		ok(d.Transfers(ctx, query.TransferQuery{Account: "player:" + player}))
+		ok(d.Transfers(ctx, query.TransferQuery{Account: "player:" + player, Asset: gold}))
+		ok(d.Assets(ctx, query.AssetQuery{}))
+		ok(d.Flows(ctx, query.FlowQuery{Asset: gold, Range: minutes}))
 		ok(d.Supply(ctx, gold, minutes))
 		ok(d.Activity(ctx, minutes))
 		ok(d.Rejections(ctx, minutes))

@@ -8,7 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/core/state"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
@@ -16,14 +16,14 @@ import (
 type market struct{ asset, currency string }
 
 type candle struct {
-	open, close      viewstore.Tick
+	open, close      query.Tick
 	high, low        float64
 	volume, turnover total
 	sales            int64
 }
 
 func (c *candle) add(order string, units, paid int64) {
-	tick := viewstore.Tick{Order: order, Price: float64(paid) / float64(units)}
+	tick := query.Tick{Order: order, Price: float64(paid) / float64(units)}
 	if c.sales == 0 {
 		c.open, c.low = tick, tick.Price
 	}
@@ -66,7 +66,7 @@ func applyPrices(ctx context.Context, c projection.Copy, batch []*events.Event) 
 	}
 	var series, assets []mongo.WriteModel
 	for key, sales := range candles {
-		series = append(series, key.upsert(viewstore.PriceSeries(key.of.asset, key.of.currency), bson.M{
+		series = append(series, key.upsert(query.PriceSeries(key.of.asset, key.of.currency), bson.M{
 			"$min": bson.M{"open": sales.open, "low": sales.low},
 			"$max": bson.M{"close": sales.close, "high": sales.high},
 			"$inc": bson.M{"volume": sales.volume.decimal(), "turnover": sales.turnover.decimal(), "sales": sales.sales},
@@ -78,8 +78,8 @@ func applyPrices(ctx context.Context, c projection.Copy, batch []*events.Event) 
 		update["$addToSet"] = bson.M{"soldFor": pair.currency}
 		assets = append(assets, upsert(pair.asset, update))
 	}
-	if err := write(ctx, c.Collection(viewstore.SeriesCollection), series); err != nil {
+	if err := write(ctx, c.Collection(query.SeriesCollection), series); err != nil {
 		return err
 	}
-	return write(ctx, c.Collection(viewstore.AssetsCollection), assets)
+	return write(ctx, c.Collection(query.AssetsCollection), assets)
 }

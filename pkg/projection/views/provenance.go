@@ -5,18 +5,18 @@ import (
 	"context"
 
 	"github.com/satchel/satchel/internal/core/state"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
 
 // Provenance is each instance's life, a step for every change from its minting on.
 func Provenance() projection.View {
-	return projection.View{Name: viewstore.ProvenanceView, Apply: applyProvenance}
+	return projection.View{Name: query.ProvenanceView, Apply: applyProvenance}
 }
 
 func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Event) error {
-	var steps []viewstore.StepDocument
+	var steps []query.StepDocument
 	for _, e := range batch {
 		// Most events change no instance, and searching is far cheaper than decoding.
 		if !bytes.Contains(e.Data.Replay, []byte(`"instances"`)) {
@@ -33,15 +33,15 @@ func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Eve
 			}
 		}
 		for _, image := range effects.Instances {
-			step := viewstore.Step{
+			step := query.Step{
 				EventRef: refOf(e), InstanceVersion: image.Version, From: leaves[image.InstanceID], Instance: image.Instance,
 			}
 			// A batch command has one outcome, and does not say which of its instances had it.
 			if len(effects.Instances) == 1 {
 				step.Outcome = e.Data.Outcome
 			}
-			steps = append(steps, viewstore.StepDocument{ID: step.Key(), Step: step})
+			steps = append(steps, query.StepDocument{ID: step.Key(), Step: step})
 		}
 	}
-	return insert(ctx, c.Collection(viewstore.ProvenanceCollection), steps)
+	return insert(ctx, c.Collection(query.ProvenanceCollection), steps)
 }

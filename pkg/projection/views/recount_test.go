@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/core/state"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -26,8 +26,8 @@ func newRecount(all []*events.Event) recount {
 	})}
 }
 
-func plus(sum viewstore.Total, amount int64) viewstore.Total {
-	return viewstore.Total(new(big.Int).Add(sum.Int(), big.NewInt(amount)).String())
+func plus(sum query.Total, amount int64) query.Total {
+	return query.Total(new(big.Int).Add(sum.Int(), big.NewInt(amount)).String())
 }
 
 func kindOf(account string) string { return account[:strings.Index(account, ":")] }
@@ -52,7 +52,7 @@ func (r recount) histories() map[string][]*events.Event {
 	return histories
 }
 
-func matches(q viewstore.AuditQuery, e *events.Event) bool {
+func matches(q query.AuditQuery, e *events.Event) bool {
 	touches := q.Asset == "" || e.Data.Error != nil && e.Data.Error.Details.Asset == q.Asset ||
 		slices.ContainsFunc(e.Data.Postings, func(p events.Posting) bool { return p.Asset == q.Asset }) ||
 		e.Subject == q.Player && slices.ContainsFunc(instancesOf(e), func(i *state.Instance) bool { return "item:"+i.TemplateID == q.Asset })
@@ -132,13 +132,13 @@ func (r recount) sales() (sales []sale) {
 	return sales
 }
 
-func (r recount) transfers() map[string]viewstore.Transfer {
-	transfers, counted := map[string]viewstore.Transfer{}, map[string]*events.Event{}
+func (r recount) transfers() map[string]query.Transfer {
+	transfers, counted := map[string]query.Transfer{}, map[string]*events.Event{}
 	pass := func(e *events.Event, from, to, via string, p events.Posting) {
 		key := from + " " + to + " " + p.Asset + " " + via
 		t, known := transfers[key]
 		if !known {
-			t = viewstore.Transfer{From: from, To: to, Asset: p.Asset, Via: via, First: e.Time}
+			t = query.Transfer{From: from, To: to, Asset: p.Asset, Via: via, First: e.Time}
 		}
 		if t.Amount, t.Last = plus(t.Amount, p.Amount), e.Time; counted[key] != e {
 			t.Count++
@@ -179,8 +179,8 @@ func row[T any](rows *[]T, fits func(T) bool, fresh T) *T {
 	return &(*rows)[i]
 }
 
-func (r recount) flows(asset string, length time.Duration) (flows []viewstore.Flow, points []viewstore.SupplyPoint) {
-	var supply viewstore.Total
+func (r recount) flows(asset string, length time.Duration) (flows []query.Flow, points []query.SupplyPoint) {
+	var supply query.Total
 	for _, e := range r.events {
 		start := e.Time.Truncate(length)
 		for _, p := range e.Data.Postings {
@@ -188,11 +188,11 @@ func (r recount) flows(asset string, length time.Duration) (flows []viewstore.Fl
 				if p.Asset != asset || kindOf(account) != "source" && kindOf(account) != "sink" {
 					continue
 				}
-				key := viewstore.Flow{Start: start, Direction: kindOf(account), Activity: idOf(account), Reason: e.Data.Reason}
-				flow := row(&flows, func(f viewstore.Flow) bool { f.Amount = ""; return f == key }, key)
+				key := query.Flow{Start: start, Direction: kindOf(account), Activity: idOf(account), Reason: e.Data.Reason}
+				flow := row(&flows, func(f query.Flow) bool { f.Amount = ""; return f == key }, key)
 				flow.Amount = plus(flow.Amount, p.Amount)
-				point := row(&points, func(p viewstore.SupplyPoint) bool { return p.Start.Equal(start) },
-					viewstore.SupplyPoint{Start: start, Minted: "0", Burned: "0"})
+				point := row(&points, func(p query.SupplyPoint) bool { return p.Start.Equal(start) },
+					query.SupplyPoint{Start: start, Minted: "0", Burned: "0"})
 				if key.Direction == "source" {
 					point.Minted, supply = plus(point.Minted, p.Amount), plus(supply, p.Amount)
 				} else {
@@ -202,20 +202,20 @@ func (r recount) flows(asset string, length time.Duration) (flows []viewstore.Fl
 			}
 		}
 	}
-	slices.SortFunc(flows, func(a, b viewstore.Flow) int {
+	slices.SortFunc(flows, func(a, b query.Flow) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.Activity, b.Activity), cmp.Compare(a.Reason, b.Reason))
 	})
 	return flows, points
 }
 
-func (r recount) activity(length time.Duration) (activity []viewstore.Activity, rejections []viewstore.Rejections) {
+func (r recount) activity(length time.Duration) (activity []query.Activity, rejections []query.Rejections) {
 	seen := map[string]bool{}
 	for _, e := range r.events {
 		if strings.HasPrefix(e.Data.RequestID, "satchel:") {
 			continue
 		}
 		start := e.Time.Truncate(length)
-		bucket := row(&activity, func(a viewstore.Activity) bool { return a.Start.Equal(start) }, viewstore.Activity{Start: start})
+		bucket := row(&activity, func(a query.Activity) bool { return a.Start.Equal(start) }, query.Activity{Start: start})
 		bucket.Commands++
 		if key := start.String() + e.Subject; !seen[key] {
 			seen[key] = true
@@ -223,18 +223,18 @@ func (r recount) activity(length time.Duration) (activity []viewstore.Activity, 
 		}
 		if e.Data.Status == events.Rejected {
 			bucket.Rejected++
-			key := viewstore.Rejections{Start: start, Code: e.Data.Error.Code}
-			row(&rejections, func(r viewstore.Rejections) bool { r.Count = 0; return r == key }, key).Count++
+			key := query.Rejections{Start: start, Code: e.Data.Error.Code}
+			row(&rejections, func(r query.Rejections) bool { r.Count = 0; return r == key }, key).Count++
 		}
 	}
-	slices.SortFunc(rejections, func(a, b viewstore.Rejections) int {
+	slices.SortFunc(rejections, func(a, b query.Rejections) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Code, b.Code))
 	})
 	return activity, rejections
 }
 
 // candles has an asset's sales, which in these tests are all for gold.
-func (r recount) candles(asset string, length time.Duration) (candles []viewstore.Candle) {
+func (r recount) candles(asset string, length time.Duration) (candles []query.Candle) {
 	for _, s := range r.sales() {
 		if slices.ContainsFunc(s.goods, func(p events.Posting) bool { return p.Asset != asset }) {
 			continue
@@ -244,7 +244,7 @@ func (r recount) candles(asset string, length time.Duration) (candles []viewstor
 			units += p.Amount
 		}
 		start, price := s.event.Time.Truncate(length), float64(s.paid.Amount)/float64(units)
-		c := row(&candles, func(c viewstore.Candle) bool { return c.Start.Equal(start) }, viewstore.Candle{Start: start, Open: price, Low: price})
+		c := row(&candles, func(c query.Candle) bool { return c.Start.Equal(start) }, query.Candle{Start: start, Open: price, Low: price})
 		c.High, c.Low, c.Close = max(c.High, price), min(c.Low, price), price
 		c.Volume, c.Turnover, c.Sales = plus(c.Volume, units), plus(c.Turnover, s.paid.Amount), c.Sales+1
 	}
@@ -252,12 +252,12 @@ func (r recount) candles(asset string, length time.Duration) (candles []viewstor
 }
 
 // balances holds every account's balance of every asset. Sources' are negative.
-func (r recount) balances() map[string]map[string]viewstore.Total {
-	balances := map[string]map[string]viewstore.Total{}
+func (r recount) balances() map[string]map[string]query.Total {
+	balances := map[string]map[string]query.Total{}
 	for _, e := range r.events {
 		for _, p := range e.Data.Postings {
 			if balances[p.Asset] == nil {
-				balances[p.Asset] = map[string]viewstore.Total{}
+				balances[p.Asset] = map[string]query.Total{}
 			}
 			accounts := balances[p.Asset]
 			accounts[p.From] = plus(accounts[p.From], -p.Amount)
@@ -267,13 +267,13 @@ func (r recount) balances() map[string]map[string]viewstore.Total {
 	return balances
 }
 
-func holdersAmong(accounts map[string]viewstore.Total) (holders []viewstore.Holder) {
+func holdersAmong(accounts map[string]query.Total) (holders []query.Holder) {
 	for account, amount := range accounts {
 		if kindOf(account) == "player" && amount != "0" {
-			holders = append(holders, viewstore.Holder{PlayerID: idOf(account), Amount: amount})
+			holders = append(holders, query.Holder{PlayerID: idOf(account), Amount: amount})
 		}
 	}
-	slices.SortFunc(holders, func(a, b viewstore.Holder) int {
+	slices.SortFunc(holders, func(a, b query.Holder) int {
 		return cmp.Or(b.Amount.Int().Cmp(a.Amount.Int()), cmp.Compare(a.PlayerID, b.PlayerID))
 	})
 	return holders

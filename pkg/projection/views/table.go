@@ -12,7 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/projection"
 )
 
@@ -31,7 +31,7 @@ type table struct {
 	Rows  int    `bson:"rows"`
 
 	// loaded holds the pages that the batch needs, and changed the numbers of those to write.
-	loaded  map[int]map[string]viewstore.Total
+	loaded  map[int]map[string]query.Total
 	changed map[int]bool
 	resized bool
 }
@@ -48,19 +48,19 @@ func (t *table) pageOf(player string) int {
 // parentOf returns the page that a page was split from.
 func parentOf(page int) int { return page - 1<<(bits.Len(uint(page))-1) }
 
-func (t *table) pageID(page int) string { return viewstore.Key(t.Name, strconv.Itoa(page)) }
+func (t *table) pageID(page int) string { return query.Key(t.Name, strconv.Itoa(page)) }
 
 // updateTables replaces the numbers of some players in some tables. An absent number is "", and a
 // new one of "0" removes the row.
 func updateTables(ctx context.Context, c projection.Copy, players map[string][]string,
-	update func(table, player string, stored viewstore.Total) viewstore.Total,
+	update func(table, player string, stored query.Total) query.Total,
 ) error {
 	if len(players) == 0 {
 		return nil
 	}
 	tables := map[string]*table{}
 	for name := range players {
-		tables[name] = &table{Name: name, Pages: 1, loaded: map[int]map[string]viewstore.Total{}, changed: map[int]bool{}}
+		tables[name] = &table{Name: name, Pages: 1, loaded: map[int]map[string]query.Total{}, changed: map[int]bool{}}
 	}
 	sizes, err := findByID[table](ctx, c.Collection(tablesCollection), slices.Collect(maps.Keys(tables)))
 	if err != nil {
@@ -70,7 +70,7 @@ func updateTables(ctx context.Context, c projection.Copy, players map[string][]s
 		tables[size.Name].Pages, tables[size.Name].Rows = size.Pages, size.Rows
 	}
 
-	pages := c.Collection(viewstore.PagesCollection)
+	pages := c.Collection(query.PagesCollection)
 	err = loadPages(ctx, pages, tables, func(t *table) (wanted []int) {
 		for _, player := range players[t.Name] {
 			wanted = append(wanted, t.pageOf(player))
@@ -106,7 +106,7 @@ func updateTables(ctx context.Context, c projection.Copy, players map[string][]s
 	return saveTables(ctx, c, tables)
 }
 
-func (t *table) set(page int, player string, number viewstore.Total) {
+func (t *table) set(page int, player string, number query.Total) {
 	rows := t.loaded[page]
 	stored, present := rows[player]
 	switch {
@@ -127,7 +127,7 @@ func (t *table) set(page int, player string, number viewstore.Total) {
 func (t *table) split() {
 	child, parent := t.Pages, parentOf(t.Pages)
 	t.Pages++
-	t.loaded[child] = map[string]viewstore.Total{}
+	t.loaded[child] = map[string]query.Total{}
 	for player, number := range t.loaded[parent] {
 		if t.pageOf(player) == child {
 			t.loaded[child][player] = number
@@ -139,16 +139,16 @@ func (t *table) split() {
 
 // loadPages reads, in one query, those of each table's wanted pages that are not yet loaded.
 func loadPages(ctx context.Context, pages *mongo.Collection, tables map[string]*table, wanted func(*table) []int) error {
-	missing := map[string]map[string]viewstore.Total{}
+	missing := map[string]map[string]query.Total{}
 	for _, t := range tables {
 		for _, page := range wanted(t) {
 			if t.loaded[page] == nil {
-				t.loaded[page] = make(map[string]viewstore.Total, min(t.Rows, pageRows))
+				t.loaded[page] = make(map[string]query.Total, min(t.Rows, pageRows))
 				missing[t.pageID(page)] = t.loaded[page]
 			}
 		}
 	}
-	found, err := findByID[viewstore.Page](ctx, pages, slices.Collect(maps.Keys(missing)))
+	found, err := findByID[query.Page](ctx, pages, slices.Collect(maps.Keys(missing)))
 	for _, page := range found {
 		rows := missing[page.ID]
 		for row := range page.Holders() {
@@ -187,21 +187,21 @@ func saveTables(ctx context.Context, c projection.Copy, tables map[string]*table
 	if err := write(ctx, c.Collection(tablesCollection), sizes); err != nil {
 		return err
 	}
-	return write(ctx, c.Collection(viewstore.PagesCollection), pages)
+	return write(ctx, c.Collection(query.PagesCollection), pages)
 }
 
-func (t *table) encode(number int) (viewstore.Page, error) {
+func (t *table) encode(number int) (query.Page, error) {
 	var text strings.Builder
-	var top viewstore.Holder
+	var top query.Holder
 	for player, amount := range t.loaded[number] {
 		for _, part := range [...]string{player, "\t", string(amount), "\n"} {
 			text.WriteString(part)
 		}
-		if row := (viewstore.Holder{PlayerID: player, Amount: amount}); viewstore.Rank(row, top) < 0 {
+		if row := (query.Holder{PlayerID: player, Amount: amount}); query.Rank(row, top) < 0 {
 			top = row
 		}
 	}
-	page := viewstore.Page{ID: t.pageID(number), Table: t.Name, TopPlayer: top.PlayerID, Rows: text.String()}
+	page := query.Page{ID: t.pageID(number), Table: t.Name, TopPlayer: top.PlayerID, Rows: text.String()}
 	if page.Rows == "" {
 		return page, nil
 	}

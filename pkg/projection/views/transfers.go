@@ -10,7 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/core/state"
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
@@ -20,9 +20,9 @@ import (
 // order is sold, or goods enter or leave a guild's vault.
 func Transfers() projection.View {
 	return projection.View{
-		Name: viewstore.TransfersView,
+		Name: query.TransfersView,
 		Prepare: func(ctx context.Context, c projection.Copy) error {
-			edges := c.Collection(viewstore.TransfersCollection)
+			edges := c.Collection(query.TransfersCollection)
 			if err := index(ctx, edges, bson.D{{Key: "from", Value: 1}, {Key: "asset", Value: 1}}); err != nil {
 				return err
 			}
@@ -53,14 +53,14 @@ func applyTransfers(ctx context.Context, c projection.Copy, batch []*events.Even
 	}
 	var writes []mongo.WriteModel
 	for key, sum := range sums {
-		writes = append(writes, upsert(viewstore.Transfer{From: key.from, To: key.to, Asset: key.asset, Via: key.via}.Key(), bson.M{
+		writes = append(writes, upsert(query.Transfer{From: key.from, To: key.to, Asset: key.asset, Via: key.via}.Key(), bson.M{
 			"$setOnInsert": bson.M{"from": key.from, "to": key.to, "asset": key.asset, "via": key.via},
 			"$inc":         bson.M{"amount": sum.amount.decimal(), "count": sum.events},
 			"$min":         bson.M{"first": sum.first},
 			"$max":         bson.M{"last": sum.last},
 		}))
 	}
-	return write(ctx, c.Collection(viewstore.TransfersCollection), writes)
+	return write(ctx, c.Collection(query.TransfersCollection), writes)
 }
 
 // addEvent reads both parties from the escrows' images, so it needs no earlier event.

@@ -16,12 +16,12 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/satchel/satchel/internal/views/viewstore"
+	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 )
 
-func refOf(e *events.Event) viewstore.EventRef {
-	return viewstore.EventRef{
+func refOf(e *events.Event) query.EventRef {
+	return query.EventRef{
 		Time: e.Time, Partition: e.Data.Partition, Position: e.Data.Position, Type: e.Type, Command: e.Data.Command,
 		PlayerID: e.Subject, RequestID: e.Data.RequestID, Reason: e.Data.Reason, Actor: e.Data.Actor,
 	}

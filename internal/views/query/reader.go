@@ -1,9 +1,9 @@
-// Package viewstore holds the documents of the built-in views and the queries that read them.
+// Package query holds the documents of the built-in views and the queries that read them.
 // The code that writes them is in pkg/projection/views.
 //
 // Lists in results are never nil. A query fails with [ErrBadQuery] if the caller must change it,
 // and with [ErrNotBuilt] if no projector has run its view.
-package viewstore
+package query
 
 import (
 	"context"
@@ -18,7 +18,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 // The built-in views.
@@ -35,14 +35,14 @@ var (
 	// ErrNotFound means that the view knows no such instance.
 	ErrNotFound = errors.New("not found")
 	// ErrNotBuilt means that no projector has ever run the view.
-	ErrNotBuilt = viewcopy.ErrNotBuilt
+	ErrNotBuilt = copies.ErrNotBuilt
 )
 
 // Reader queries the serving copy of each view. It is safe for concurrent use.
-type Reader struct{ registry viewcopy.Registry }
+type Reader struct{ registry copies.Registry }
 
 // NewReader reads the views in db. It does no I/O.
-func NewReader(db *mongo.Database) *Reader { return &Reader{viewcopy.Registry{DB: db}} }
+func NewReader(db *mongo.Database) *Reader { return &Reader{copies.Registry{DB: db}} }
 
 func (r *Reader) collection(ctx context.Context, view, name string) (*mongo.Collection, error) {
 	serving, err := r.registry.Serving(ctx, view)

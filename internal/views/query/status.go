@@ -1,4 +1,4 @@
-package viewstore
+package query
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/views/viewcopy"
+	"github.com/satchel/satchel/internal/views/copies"
 )
 
 // Status is how far one copy of a view has come.
@@ -35,14 +35,14 @@ type PartitionStatus struct {
 
 // Statuses returns every view in the database, users' own too, with its lag behind the event topic.
 func (r *Reader) Statuses(ctx context.Context, log stream.Log, namespace stream.Namespace) ([]Status, error) {
-	head, err := viewcopy.ReadHead(ctx, log, namespace)
+	head, err := copies.ReadHead(ctx, log, namespace)
 	if err != nil {
 		return nil, err
 	}
-	copies, err := r.registry.All(ctx)
+	all, err := r.registry.All(ctx)
 	statuses := []Status{}
-	for _, c := range copies {
-		if c.State == viewcopy.Retired {
+	for _, c := range all {
+		if c.State == copies.Retired {
 			continue
 		}
 		status := Status{View: c.View, Generation: c.Generation, State: string(c.State), Applied: c.Applied(), Lag: c.Lag(head)}
@@ -61,7 +61,7 @@ func (r *Reader) Statuses(ctx context.Context, log stream.Log, namespace stream.
 // CatchUp waits until a view has applied every event that is on the topic now. If ctx ends first,
 // the error says how far behind the view is.
 func (r *Reader) CatchUp(ctx context.Context, log stream.Log, namespace stream.Namespace, view string) error {
-	head, err := viewcopy.ReadHead(ctx, log, namespace)
+	head, err := copies.ReadHead(ctx, log, namespace)
 	if err != nil {
 		return fmt.Errorf("read topic %s: %w", namespace.Events(), err)
 	}

@@ -1,6 +1,6 @@
-// Package viewcopy records which copies of each view exist and how far each has come.
+// Package copies records which copies of each view exist and how far each has come.
 // A view has one serving copy and, during a rebuild, a second that will replace it.
-package viewcopy
+package copies
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package viewstore
+package query
 
 import (
 	"fmt"

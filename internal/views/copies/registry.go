@@ -1,4 +1,4 @@
-package viewcopy
+package copies
 
 import (
 	"context"
