@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -76,7 +77,7 @@ func eventTypes(t *testing.T) []string {
 }
 
 func TestEveryTypeAndCodeHasASchema(t *testing.T) {
-	assert.ElementsMatch(t, intake.Types(), definitions(t, "payloads.schema.json", "expiry"))
+	assert.ElementsMatch(t, rules.Types(), definitions(t, "payloads.schema.json", "expiry"))
 	assert.ElementsMatch(t, eventTypes(t), definitions(t, "event.schema.json", "data"))
 
 	var applied []string
@@ -132,7 +133,7 @@ func TestTheCommandSchemaAgreesWithTheParser(t *testing.T) {
 	for _, choice := range schema.Ref.OneOf {
 		payloads[(*choice.Properties["type"].Const).(string)] = choice.Properties["payload"]
 	}
-	require.ElementsMatch(t, intake.Types(), slices.Collect(maps.Keys(payloads)))
+	require.ElementsMatch(t, rules.Types(), slices.Collect(maps.Keys(payloads)))
 
 	for _, form := range quoted(t, "../internal/core/intake/testdata/commands.txt", `(?m)^\S{22} \{(.+)\}$`) {
 		id := "r1"
@@ -141,12 +142,12 @@ func TestTheCommandSchemaAgreesWithTheParser(t *testing.T) {
 		}
 		record := []byte(`{"requestId":"` + id + `","playerId":"p1",` + form + `}`)
 		require.NoError(t, validate(schema, record))
-		request, err := intake.Parse(record)
+		request, err := rules.Parse(record)
 		require.NoError(t, err)
 		requireSameFields(t, reflect.TypeOf(request.Payload), payloads[request.Type])
 
 		for edit, edited := range edits(t, record, 0, -1, 0.5, commands.MaxAmount+1, "", "a\n", true, []int{}) {
-			request, err := intake.Parse(edited)
+			request, err := rules.Parse(edited)
 			accepted := err == nil && request.Invalid == nil
 			// A schema cannot compare one field with another.
 			if err == nil && !accepted && betweenFields.MatchString(request.Invalid.Message) {

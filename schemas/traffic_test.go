@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/commands"
@@ -161,8 +161,8 @@ func TestRealTrafficMatchesTheSchemas(t *testing.T) {
 	g.playTogether()
 
 	sent, commandTypes := follow(t, env, env.Namespace.Commands(), "command.schema.json"), map[string]bool{}
-	for len(commandTypes) < len(intake.Types()) {
-		request, err := intake.Parse(sent.read())
+	for len(commandTypes) < len(rules.Types()) {
+		request, err := rules.Parse(sent.read())
 		require.NoError(t, err)
 		commandTypes[request.Type] = true
 	}

@@ -64,7 +64,7 @@ func (c *Client) Submit(ctx context.Context, command commands.Command, done func
 	command.ReplyTo = cmp.Or(command.ReplyTo, c.replyTopic)
 	record, err := command.MarshalJSON()
 	if err == nil && !plainlyAnswerable(command, record) {
-		_, err = intake.Parse(record)
+		_, err = intake.Envelope(record)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnanswerable, err)
@@ -74,11 +74,11 @@ func (c *Client) Submit(ctx context.Context, command commands.Command, done func
 
 // SubmitJSON is [Client.Submit] for a command that is already JSON. It keeps a copy of the record.
 func (c *Client) SubmitJSON(ctx context.Context, record []byte, done func(events.Result, error)) error {
-	request, err := intake.Parse(record)
+	command, err := intake.Envelope(record)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnanswerable, err)
 	}
-	return c.start(ctx, request.Command, bytes.Clone(record), done)
+	return c.start(ctx, command, bytes.Clone(record), done)
 }
 
 // plainlyAnswerable spares most typed commands a full parse.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/kafkalog"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -77,7 +77,7 @@ func write(t *testing.T, env *testenv.Env, topic string, partition int, records 
 
 // answer plays the processor for one command, marking the result with a version.
 func answer(t *testing.T, env *testenv.Env, command stream.Record, version int64) {
-	request, err := intake.Parse(command.Value)
+	request, err := rules.Parse(command.Value)
 	require.NoError(t, err)
 	value, err := json.Marshal(events.Result{RequestID: request.RequestID, PlayerID: request.PlayerID, Status: events.Applied, Version: version})
 	require.NoError(t, err)

@@ -8,8 +8,13 @@ import (
 	"time"
 )
 
-// SchemaVersion is the format of the events that this release writes.
-const SchemaVersion = 1
+// An event's schemaVersion is the format that its namespace had when it was written.
+const (
+	// SchemaVersion is the first format.
+	SchemaVersion = 1
+	// LatestSchemaVersion is the newest format that this package reads whole. Stop at a newer event.
+	LatestSchemaVersion = 2
+)
 
 // Event is a structured CloudEvents 1.0 document. It is delivered at least once:
 // deduplicate on Data.Partition and Data.Position.

@@ -38,8 +38,8 @@ func decode(partition int, raw stream.Record) record {
 		}
 	}
 	switch {
-	case version > events.SchemaVersion:
-		err = fmt.Errorf("the event has schemaVersion %d and this release reads up to %d: %w", version, events.SchemaVersion, errNewerSchema)
+	case version > events.LatestSchemaVersion:
+		err = fmt.Errorf("the event has schemaVersion %d and this release reads up to %d: %w", version, events.LatestSchemaVersion, errNewerSchema)
 	case err == nil && (event.Data.Partition != partition || event.Data.Position < 1):
 		err = errors.New("it has no position in this partition")
 	}

@@ -87,10 +87,10 @@ func TestAGapStopsItsPartitionUntilEventsAreRepublished(t *testing.T) {
 func TestANewerSchemaIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.publish(0, 1)
-	f.append(0, `{"time":7,"data":{"position":"two","schemaVersion":2}}`)
+	f.append(0, `{"time":7,"data":{"position":"two","schemaVersion":3}}`)
 	f.publish(0, 2)
 	runner := f.start(tally("a", nil))
-	runner.awaitProblem("partition 0, offset 1: the event has schemaVersion 2")
+	runner.awaitProblem("partition 0, offset 1: the event has schemaVersion 3")
 	f.publish(1, 1)
 	f.expect("a", 1, 1)
 	f.expect("a", 0, 1)

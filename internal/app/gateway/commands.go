@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -34,7 +35,7 @@ type commandType string
 
 func (commandType) Schema(huma.Registry) *huma.Schema {
 	schema := &huma.Schema{Type: huma.TypeString}
-	for _, name := range slices.DeleteFunc(intake.Types(), func(name string) bool { return strings.HasPrefix(name, "system.") }) {
+	for _, name := range slices.DeleteFunc(rules.Types(), func(name string) bool { return strings.HasPrefix(name, "system.") }) {
 		schema.Enum = append(schema.Enum, name)
 	}
 	return schema

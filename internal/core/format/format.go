@@ -2,11 +2,15 @@
 // active format, and nothing newer is written to it until `satchel upgrade` raises that, so two
 // releases can serve it side by side.
 //
-// To add a format: append a constant with its reason and move Latest, have each new command, field
+// To add a format: append a constant with its reason and raise events.LatestSchemaVersion, have each new command, field
 // and catalog key name it, and pin it with fixtures in testdata when it is released.
 package format
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/satchel/satchel/pkg/events"
+)
 
 // Format is a namespace's active format, or the least that something needs.
 type Format int
@@ -18,7 +22,7 @@ const (
 	Two
 
 	// Latest is what a new namespace starts at, and the newest that this release reads.
-	Latest = Two
+	Latest Format = events.LatestSchemaVersion
 )
 
 // Allow returns an error that names the remedy unless f covers what needs a format.

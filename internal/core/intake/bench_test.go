@@ -3,7 +3,7 @@ package intake_test
 import (
 	"testing"
 
-	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 )
 
 func BenchmarkParsePurchase(b *testing.B) {
@@ -11,7 +11,7 @@ func BenchmarkParsePurchase(b *testing.B) {
 		`"type":"shop.buy","payload":{"offerId":"potion","count":2}}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		if request, err := intake.Parse(record); err != nil || request.Invalid != nil {
+		if request, err := rules.Parse(record); err != nil || request.Invalid != nil {
 			b.Fatal(request, err)
 		}
 	}

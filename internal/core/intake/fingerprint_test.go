@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 )
 
 type pinned struct{ fingerprint, form, record string }
@@ -45,7 +46,7 @@ func TestFingerprintsArePinnedForEveryType(t *testing.T) {
 		assert.Equal(t, p.fingerprint, request.Fingerprint, p.form)
 		types[request.Type] = true
 	}
-	assert.Equal(t, intake.Types(), slices.Sorted(maps.Keys(types)))
+	assert.Equal(t, rules.Types(), slices.Sorted(maps.Keys(types)))
 }
 
 func TestEveryTypeMarshalsToTheRecordThatItWasParsedFrom(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -28,7 +29,7 @@ func FuzzParse(f *testing.F) {
 			require.Less(t, len(text), 600)
 		}
 		scratch := bytes.Clone(record)
-		request, err := intake.Parse(scratch)
+		request, err := rules.Parse(scratch)
 		require.Equal(t, record, scratch)
 		if err != nil {
 			requirePrintable(err.Error())
@@ -46,7 +47,7 @@ func FuzzParse(f *testing.F) {
 			record, err = request.MarshalJSON()
 			require.NoError(t, err)
 		}
-		again, err := intake.Parse(record)
+		again, err := rules.Parse(record)
 		require.NoError(t, err)
 		require.Equal(t, request, again)
 	})

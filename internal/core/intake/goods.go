@@ -13,24 +13,23 @@ const (
 	MaxAffixes      = 32
 )
 
-// allowance says what goods may hold besides currencies and plain items.
-type allowance uint8
+// GoodsForm says what goods may hold besides currencies and plain items.
+type GoodsForm string
 
+// The forms have the names of their definitions in schemas/goods.schema.json.
 const (
-	withInstances  allowance = 1 << iota // they change hands, so they can name what exists
-	withAttributes                       // they are granted, so they can import gear
-	orNothing
+	// HeldGoods change hands, so they can name instances.
+	HeldGoods GoodsForm = "heldGoods"
+	// HeldGoodsOrNothing may also be empty.
+	HeldGoodsOrNothing GoodsForm = "goods"
+	// GrantedGoods can import gear, with its attributes.
+	GrantedGoods GoodsForm = "grantedGoods"
+	// PlainGoodsOrNothing name no instance and give no attributes.
+	PlainGoodsOrNothing GoodsForm = "newGoods"
 )
 
-// goodsIn reads the goods under a required field.
-func (o object) goodsIn(name string, allowed allowance) commands.Goods {
-	member := o.object(o.required(name))
-	defer member.finish()
-	return member.goods(allowed)
-}
-
 // goods reads the object itself as goods.
-func (o object) goods(allowed allowance) (goods commands.Goods) {
+func (o Object) goods(form GoodsForm) (goods commands.Goods) {
 	currencies, items, instances := o.object(o.optional("currencies")), o.optional("items"), o.optional("instances")
 	currencyCount, itemCount, instanceCount := 0, o.array(items), o.array(instances)
 	if currencies.present {
@@ -40,9 +39,9 @@ func (o object) goods(allowed allowance) (goods commands.Goods) {
 	case entries > MaxGoodsEntries:
 		o.failLimit(o.at, entries, MaxGoodsEntries, "entries")
 		return goods
-	case entries == 0 && allowed&orNothing == 0:
+	case entries == 0 && (form == HeldGoods || form == GrantedGoods):
 		o.failPath(o.location(), "must hold some currencies, items or instances")
-	case instanceCount > 0 && allowed&withInstances == 0:
+	case instanceCount > 0 && form != HeldGoods && form != HeldGoodsOrNothing:
 		o.fail(instances, "cannot be given here: name a template under items")
 	}
 	if currencyCount > 0 {
@@ -51,17 +50,13 @@ func (o object) goods(allowed allowance) (goods commands.Goods) {
 	if itemCount > 0 {
 		goods.Items = make([]commands.Item, 0, itemCount)
 		for at := range o.children(items) {
-			goods.Items = append(goods.Items, o.object(at).item(allowed))
+			goods.Items = append(goods.Items, o.object(at).item(form))
 		}
 	}
 	if instanceCount > 0 {
 		goods.Instances = o.instances(instances)
 	}
 	return goods
-}
-
-func isEmpty(goods commands.Goods) bool {
-	return len(goods.Currencies)+len(goods.Items)+len(goods.Instances) == 0
 }
 
 func (r *reader) currencies(object, count int) map[string]int64 {
@@ -87,12 +82,12 @@ func (r *reader) instances(array int) (ids []string) {
 	return ids
 }
 
-func (o object) item(allowed allowance) commands.Item {
+func (o Object) item(form GoodsForm) commands.Item {
 	defer o.finish()
-	item := commands.Item{TemplateID: o.requiredID("templateId"), Quantity: o.requiredAmount("quantity")}
+	item := commands.Item{TemplateID: o.ID("templateId"), Quantity: o.Amount("quantity")}
 	switch at := o.optional("attributes"); {
 	case at == absent:
-	case allowed&withAttributes == 0:
+	case form != GrantedGoods:
 		o.fail(at, "is allowed only in grant and mail.grant")
 	default:
 		item.Attributes = o.object(at).attributes()
@@ -101,7 +96,7 @@ func (o object) item(allowed allowance) commands.Item {
 }
 
 // attributes returns nil if they change nothing, so that such a grant is the same as a plain one.
-func (o object) attributes() *commands.Attributes {
+func (o Object) attributes() *commands.Attributes {
 	defer o.finish()
 	a := commands.Attributes{
 		UpgradeLevel: o.integer(o.optional("upgradeLevel"), 0),
@@ -133,7 +128,7 @@ func (r *reader) affixes(list int) []commands.Affix {
 	for at := range r.children(list) {
 		if kind == '[' {
 			o := r.object(at)
-			affixes = append(affixes, commands.Affix{Stat: o.requiredID("stat"), Value: o.float(o.required("value"))})
+			affixes = append(affixes, commands.Affix{Stat: o.ID("stat"), Value: o.float(o.required("value"))})
 			o.finish()
 			continue
 		}

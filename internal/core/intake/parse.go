@@ -6,16 +6,35 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
 // MaxRecordBytes is the size of the largest record that gets an answer.
 const MaxRecordBytes = 256 << 10
 
+// Grammar finds the syntax of a type of command.
+type Grammar func(commandType string) (syntax Syntax, known bool)
+
+// Syntax is how to read one type of command.
+type Syntax struct {
+	Since format.Format
+	Read  func(Object) commands.Payload
+}
+
+// Envelope reads a record for its sender, who needs only the ids and replyTo. It fails as Parse does.
+func Envelope(record []byte) (commands.Command, error) {
+	request, err := Parse(record, func(string) (Syntax, bool) { return Syntax{}, false })
+	if err != nil {
+		return commands.Command{}, err
+	}
+	return request.Command, nil
+}
+
 // Parse reads a record of the command topic. An error means that the record cannot be answered,
 // and is its dead letter's cause. Any other fault is in the request's Invalid.
 // The request shares no memory with the record.
-func Parse(record []byte) (*Request, error) {
+func Parse(record []byte, grammar Grammar) (*Request, error) {
 	if len(record) > MaxRecordBytes {
 		return nil, fmt.Errorf("the record is too large: %d bytes, and the most is 256 KiB", len(record))
 	}
@@ -29,10 +48,10 @@ func Parse(record []byte) (*Request, error) {
 	if err := t.scan(record); err != nil {
 		return nil, err
 	}
-	return object{reader: &reader{tree: t}, at: root, present: true}.request()
+	return Object{reader: &reader{tree: t, grammar: grammar, needs: Need{Format: format.One}}, at: root, present: true}.request()
 }
 
-func (o object) request() (*Request, error) {
+func (o Object) request() (*Request, error) {
 	var (
 		request Request
 		err     error
@@ -51,9 +70,9 @@ func (o object) request() (*Request, error) {
 	}
 	request.Type, request.Payload = o.typedPayload(sender)
 	request.ExpectedVersion = o.optionalWhole("expectedVersion")
-	request.OnceKey = o.optionalID("onceKey")
+	request.OnceKey = o.OptionalID("onceKey")
 	understood := o.fault == nil
-	request.Reason, request.Actor, request.ReplyTo = o.optionalID("reason"), o.optionalID("actor"), o.replyTo()
+	request.Reason, request.Actor, request.ReplyTo = o.OptionalID("reason"), o.OptionalID("actor"), o.replyTo()
 	o.finish()
 
 	// Labels are no part of what a command is, so a faulty one leaves the fingerprint alone.
@@ -64,6 +83,10 @@ func (o object) request() (*Request, error) {
 	} else {
 		request.Fingerprint = o.invalidFingerprint()
 	}
+	request.Needs, request.FirstFormatFingerprint = o.needs, request.Fingerprint
+	if o.needs.Format > format.One {
+		request.FirstFormatFingerprint = o.invalidFingerprint()
+	}
 	if o.fault != nil {
 		request.Invalid, request.Payload = o.fault, nil
 	}
@@ -71,7 +94,7 @@ func (o object) request() (*Request, error) {
 }
 
 // address reads one of the two ids without which no answer can be sent.
-func (o object) address(name string) (string, error) {
+func (o Object) address(name string) (string, error) {
 	first := o.optional(name)
 	if first == absent {
 		return "", fmt.Errorf("the record has no %s", name)
@@ -100,7 +123,7 @@ const (
 )
 
 // typedPayload reads an object's type and payload. A payload that is left out is empty.
-func (o object) typedPayload(from origin) (string, commands.Payload) {
+func (o Object) typedPayload(from origin) (string, commands.Payload) {
 	at, body := o.required("type"), o.member("payload")
 	if at == absent {
 		return "", nil
@@ -110,7 +133,10 @@ func (o object) typedPayload(from origin) (string, commands.Payload) {
 		return "", nil
 	}
 	name := string(o.nodes[at].text)
-	read, known := payloads[name]
+	syntax, known := o.grammar(name)
+	if syntax.Since > o.needs.Format {
+		o.needs = Need{syntax.Since, name}
+	}
 	switch system := strings.HasPrefix(name, "system."); {
 	case system && from != bySweeper:
 		o.fail(at, `"`+Echo(name)+`" is reserved for the sweeper`)
@@ -122,12 +148,12 @@ func (o object) typedPayload(from origin) (string, commands.Payload) {
 		o.fail(at, "cannot be batch: batches do not nest")
 	case o.fault == nil:
 		defer body.finish()
-		return name, read(body)
+		return name, syntax.Read(body)
 	}
 	return Echo(name), nil
 }
 
-func (o object) replyTo() string {
+func (o Object) replyTo() string {
 	at := o.optional("replyTo")
 	if at == absent {
 		return ""

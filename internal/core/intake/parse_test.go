@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -31,7 +32,7 @@ func several(count int, format string) string {
 
 func parse(t *testing.T, record string) *intake.Request {
 	t.Helper()
-	request, err := intake.Parse([]byte(record))
+	request, err := rules.Parse([]byte(record))
 	require.NoError(t, err, record)
 	return request
 }
@@ -77,7 +78,7 @@ func TestDeadLetters(t *testing.T) {
 		{strings.Repeat("[", 200_000), "nested more than 32 deep"},
 		{claim + strings.Repeat(" ", intake.MaxRecordBytes-len(claim)+1), "the most is 256 KiB"},
 	} {
-		_, err := intake.Parse([]byte(c.record))
+		_, err := rules.Parse([]byte(c.record))
 		assert.ErrorContains(t, err, c.cause, "%.100s", c.record)
 	}
 }

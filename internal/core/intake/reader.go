@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -20,6 +19,10 @@ type reader struct {
 	fault *events.Error
 	// unknownField is set once fault names one.
 	unknownField bool
+	grammar      Grammar
+	needs        Need
+	// described collects the fields asked for, in Describe only.
+	described *[]Field
 }
 
 func (r *reader) failPath(path, problem string) {
@@ -158,39 +161,41 @@ func (r *reader) array(at int) int {
 	return r.count(at)
 }
 
-// object reads the members of a JSON object by name. One that is absent has none.
-type object struct {
+// Object reads the members of a JSON object by name. One that is absent has none.
+type Object struct {
 	*reader
 	at      int
 	present bool
 	// within and name place the object when it is absent.
 	within int
 	name   string
+	// since is the format that added the fields read through this copy.
+	since format.Format
 }
 
-func (r *reader) object(at int) object {
+func (r *reader) object(at int) Object {
 	if at != absent && r.nodes[at].kind != '{' {
 		r.failValue(at, "an object")
 		at = absent
 	}
-	return object{reader: r, at: at, present: at != absent}
+	return Object{reader: r, at: at, present: at != absent}
 }
 
 // member returns an object that may be left out, and then reads as empty.
-func (o object) member(name string) object {
+func (o Object) member(name string) Object {
 	member := o.object(o.optional(name))
 	member.within, member.name = o.at, name
 	return member
 }
 
-func (o object) location() string {
+func (o Object) location() string {
 	if o.present {
 		return o.path(o.at)
 	}
 	return joinPath(o.path(o.within), o.name)
 }
 
-func (o object) optional(name string) int {
+func (o Object) optional(name string) int {
 	found := absent
 	if !o.present {
 		return found
@@ -208,7 +213,7 @@ func (o object) optional(name string) int {
 	return found
 }
 
-func (o object) required(name string) int {
+func (o Object) required(name string) int {
 	at := o.optional(name)
 	if at == absent && o.fault == nil {
 		o.failPath(joinPath(o.location(), name), "is required")
@@ -218,7 +223,7 @@ func (o object) required(name string) int {
 
 // finish refuses a member that nothing asked for. That displaces any other fault: a misspelt name
 // is the likely reason that a field is missing.
-func (o object) finish() {
+func (o Object) finish() {
 	if !o.present || o.unknownField {
 		return
 	}
@@ -231,26 +236,8 @@ func (o object) finish() {
 	}
 }
 
-func (o object) requiredID(name string) string { return o.id(o.required(name)) }
-
-func (o object) optionalID(name string) string { return o.id(o.optional(name)) }
-
-func (o object) requiredAmount(name string) int64 { return o.amount(o.required(name)) }
-
-func (o object) oneOf(name string, choices ...string) string {
-	at := o.required(name)
-	if at == absent {
-		return ""
-	}
-	choice := string(o.nodes[at].text)
-	if !slices.Contains(choices, choice) {
-		o.failValue(at, "one of "+strings.Join(choices, ", "))
-	}
-	return choice
-}
-
 // optionalWhole reads a number from 0, where 0 differs from absent.
-func (o object) optionalWhole(name string) *int64 {
+func (o Object) optionalWhole(name string) *int64 {
 	if value, ok := o.whole(o.optional(name), 0, commands.MaxAmount); ok {
 		return new(value)
 	}

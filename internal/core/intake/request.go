@@ -2,6 +2,7 @@
 package intake
 
 import (
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -16,9 +17,20 @@ type Request struct {
 	CanonicalID string
 	// Fingerprint is equal for two requests exactly when they are the same command.
 	Fingerprint string
+	// FirstFormatFingerprint is what the first release takes for the same record. It differs where
+	// that release knows no such type or field, and so rejects the command.
+	FirstFormatFingerprint string
+	// Needs is the least format that has the request's types and fields.
+	Needs Need
 	// Invalid is the invalid_command rejection that the request has earned, if any.
 	// Payload is then nil, and the other optional fields are set only where they are valid.
 	Invalid *events.Error
+}
+
+// Need is a format, and the first type or field that asks for it.
+type Need struct {
+	Format format.Format
+	For    string
 }
 
 // SweeperPrefix starts the request ids that only the sweeper uses.

@@ -48,7 +48,7 @@ func stepper(b *testing.B, player *state.Player, payloads ...commands.Payload) f
 	for _, payload := range payloads {
 		record, err := commands.Command{RequestID: "7d1c0f6e-3b0a-4c55-9d0e-5a4f1e2b3c4d", PlayerID: "p1", Payload: payload}.MarshalJSON()
 		require.NoError(b, err)
-		request, err := intake.Parse(record)
+		request, err := rules.Parse(record)
 		require.NoError(b, err)
 		requests = append(requests, request)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -49,7 +49,7 @@ func playExamples(t *testing.T, page string, answer func(*state.Event) ([]byte, 
 
 func TestTheCommandsPageIsTrueAndComplete(t *testing.T) {
 	sent := playExamples(t, readDoc(t, "commands.md"), func(e *state.Event) ([]byte, error) { return json.Marshal(e.Result()) })
-	for _, commandType := range intake.Types() {
+	for _, commandType := range rules.Types() {
 		require.True(t, sent[commandType] || strings.HasPrefix(commandType, "system."), "no example of %s", commandType)
 	}
 }

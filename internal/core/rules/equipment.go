@@ -6,10 +6,62 @@ import (
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.ItemEquip]{
+		about: "Wears an instance.",
+		event: "satchel.item.equipped",
+		parse: func(o intake.Object) commands.ItemEquip { return commands.ItemEquip{InstanceID: o.ID("instanceId")} },
+		loads: func(f *forecast, c commands.ItemEquip) { f.equip(c.InstanceID) },
+		rule:  (*draft).itemEquip,
+	})
+	define(command[commands.ItemUnequip]{
+		about: "Puts what is worn in an equipment slot back in the bag.",
+		event: "satchel.item.unequipped",
+		parse: func(o intake.Object) commands.ItemUnequip { return commands.ItemUnequip{Slot: o.ID("slot")} },
+		loads: func(f *forecast, c commands.ItemUnequip) { f.worn(c.Slot) },
+		rule:  (*draft).itemUnequip,
+	})
+	define(command[commands.ItemUpgrade]{
+		about: "Pays for one try at the next upgrade level.",
+		event: "satchel.item.upgrade_attempted",
+		parse: func(o intake.Object) commands.ItemUpgrade {
+			return commands.ItemUpgrade{InstanceID: o.ID("instanceId")}
+		},
+		loads: func(f *forecast, c commands.ItemUpgrade) { f.instances(c.InstanceID) },
+		rule:  (*draft).itemUpgrade,
+	})
+	define(command[commands.ItemRepair]{
+		about: "Pays to restore full durability.",
+		event: "satchel.item.repaired",
+		parse: func(o intake.Object) commands.ItemRepair { return commands.ItemRepair{InstanceID: o.ID("instanceId")} },
+		loads: func(f *forecast, c commands.ItemRepair) { f.instances(c.InstanceID) },
+		rule:  (*draft).itemRepair,
+	})
+	define(command[commands.ItemWear]{
+		about: "Lowers durability, stopping at zero.",
+		event: "satchel.item.damaged",
+		parse: func(o intake.Object) commands.ItemWear {
+			return commands.ItemWear{InstanceID: o.ID("instanceId"), Amount: o.Amount("amount")}
+		},
+		loads: func(f *forecast, c commands.ItemWear) { f.instances(c.InstanceID) },
+		rule:  (*draft).itemWear,
+	})
+	define(command[commands.ItemLock]{
+		about: "Guards an instance against being sold, consumed or passed on.",
+		event: "satchel.item.lock_set",
+		parse: func(o intake.Object) commands.ItemLock {
+			return commands.ItemLock{InstanceID: o.ID("instanceId"), Locked: o.Flag("locked")}
+		},
+		loads: func(f *forecast, c commands.ItemLock) { f.instances(c.InstanceID) },
+		rule:  (*draft).itemLock,
+	})
+}
 
 // gear returns one of the player's instances with its definition.
 func (d *draft) gear(id string) (*state.Instance, *catalog.Equipment, error) {
@@ -170,4 +222,18 @@ func (d *draft) itemLock(c commands.ItemLock) error {
 		edit(d, instance).Locked = c.Locked
 	}
 	return err
+}
+
+func (f *forecast) equip(id string) {
+	if instance, ok := f.want(state.KindInstance, id).(*state.Instance); ok {
+		if template := f.catalog.Items[instance.TemplateID]; template != nil && template.Equipment != nil {
+			f.worn(template.Equipment.Slot)
+		}
+	}
+}
+
+func (f *forecast) worn(slot string) {
+	if f.player != nil && f.player.Profile().Equipment[slot] != "" {
+		f.instances(f.player.Profile().Equipment[slot])
+	}
 }

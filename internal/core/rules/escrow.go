@@ -11,6 +11,25 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
+func init() {
+	define(command[intake.Expire]{
+		about: "Closes a mail, trade or order that is past its deadline, which settles an auction. Only the sweeper sends it.",
+		event: "satchel.escrow.expired",
+		parse: func(o intake.Object) intake.Expire {
+			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order"), ID: o.ID("id")}
+		},
+		loads: func(f *forecast, c intake.Expire) { f.closing(state.Kind(c.Kind), c.ID) },
+		rule:  (*draft).expire,
+	})
+}
+
+// The default lives of escrows are in seconds.
+const (
+	never = 0
+	hour  = 60 * 60
+	day   = 24 * hour
+)
+
 // What an event that closes an escrow takes besides its goods: in all, and for each posting.
 const (
 	closingBytes = 16 << 10
@@ -122,4 +141,17 @@ func (d *draft) expire(c intake.Expire) error {
 		return d.expireOrder(document)
 	}
 	return fmt.Errorf("no rule expires a %s", c.Kind)
+}
+
+func (f *forecast) opening(kind state.Kind, goods commands.Goods) {
+	f.needs.Listings = append(f.needs.Listings, state.Listing{Kind: kind, PlayerID: f.playerID})
+	f.instances(goods.Instances...)
+}
+
+func (f *forecast) closing(kind state.Kind, id string) state.Document {
+	document := f.want(kind, id)
+	if escrow := state.EscrowOf(document); escrow != nil && escrow.Status == state.Open {
+		f.instances(escrow.Goods.Instances...)
+	}
+	return document
 }

@@ -111,7 +111,7 @@ func (g *game) commit(inputs []input) (decided []*state.Event) {
 	w := state.NewWorld()
 	var requests []*intake.Request
 	for _, in := range inputs {
-		r, err := intake.Parse(in.record)
+		r, err := rules.Parse(in.record)
 		require.NoError(g.t, err)
 		requests = append(requests, r)
 		w.AddPlayer(g.player(r.PlayerID))

@@ -5,10 +5,51 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.GuildCreate]{
+		about: "Makes a guild that the player owns.",
+		event: "satchel.guild.created",
+		parse: func(o intake.Object) commands.GuildCreate { return commands.GuildCreate{GuildID: o.ID("guildId")} },
+		loads: func(f *forecast, c commands.GuildCreate) { f.want(state.KindGuild, c.GuildID) },
+		rule:  (*draft).guildCreate,
+	})
+	define(command[commands.GuildSetMember]{
+		about: "Adds a member, changes their role or removes them.",
+		event: "satchel.guild.member_set",
+		parse: func(o intake.Object) commands.GuildSetMember {
+			return commands.GuildSetMember{
+				GuildID: o.ID("guildId"), MemberID: o.ID("memberId"),
+				Role: intake.OneOf(o, "role", commands.RoleOwner, commands.RoleOfficer, commands.RoleMember, commands.RoleNone),
+			}
+		},
+		loads: func(f *forecast, c commands.GuildSetMember) { f.guild(c.GuildID, nil) },
+		rule:  (*draft).guildSetMember,
+	})
+	define(command[commands.GuildDeposit]{
+		about: "Moves goods into a guild's vault.",
+		event: "satchel.goods.deposited",
+		parse: func(o intake.Object) commands.GuildDeposit {
+			return commands.GuildDeposit{GuildID: o.ID("guildId"), Goods: o.Goods("goods", intake.HeldGoods)}
+		},
+		loads: func(f *forecast, c commands.GuildDeposit) { f.guild(c.GuildID, c.Goods.Instances) },
+		rule:  (*draft).guildDeposit,
+	})
+	define(command[commands.GuildWithdraw]{
+		about: "Moves goods out of a guild's vault.",
+		event: "satchel.goods.withdrawn",
+		parse: func(o intake.Object) commands.GuildWithdraw {
+			return commands.GuildWithdraw{GuildID: o.ID("guildId"), Goods: o.Goods("goods", intake.HeldGoods)}
+		},
+		loads: func(f *forecast, c commands.GuildWithdraw) { f.guild(c.GuildID, c.Goods.Instances) },
+		rule:  (*draft).guildWithdraw,
+	})
+}
 
 func (d *draft) guildCreate(c commands.GuildCreate) error {
 	switch guild, err := d.lookup(state.KindGuild, c.GuildID); {
@@ -168,4 +209,10 @@ func (d *draft) without(held, goods commands.Goods) (commands.Goods, error) {
 	}
 	// Merging turns what is now empty into nil, as decoding the event would.
 	return merged(rest)
+}
+
+func (f *forecast) guild(id string, instances []string) {
+	f.want(state.KindGuild, id)
+	f.want(state.KindVault, id)
+	f.instances(instances...)
 }

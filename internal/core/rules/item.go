@@ -4,10 +4,47 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.PlayerUpdate]{
+		about: "Sets the fields that are given.",
+		event: "satchel.player.updated",
+		parse: func(o intake.Object) commands.PlayerUpdate {
+			c := commands.PlayerUpdate{Level: o.OptionalInt("level")}
+			if id := o.OptionalID("accountId"); id != "" {
+				c.AccountID = &id
+			}
+			c.BagSlots = o.OptionalInt("bagSlots")
+			return c
+		},
+		rule: (*draft).playerUpdate,
+	})
+	define(command[commands.ItemUse]{
+		about: "Spends usable items, which may start a cooldown or open loot.",
+		event: "satchel.item.used",
+		parse: func(o intake.Object) commands.ItemUse {
+			return commands.ItemUse{TemplateID: o.ID("templateId"), Count: o.AmountOr("count", 1)}
+		},
+		rule: (*draft).itemUse,
+	})
+	define(command[commands.ItemMove]{
+		about: "Moves, splits, merges or swaps two different bag slots, which count from 0. It moves the whole stack by default.",
+		event: "satchel.item.moved",
+		parse: func(o intake.Object) commands.ItemMove {
+			c := commands.ItemMove{From: o.Index("from"), To: o.Index("to"), Quantity: o.AmountOr("quantity", 0)}
+			if c.From == c.To {
+				o.Refuse("to", "is the slot that the move is from")
+			}
+			return c
+		},
+		rule: (*draft).itemMove,
+	})
+}
 
 func (d *draft) playerUpdate(c commands.PlayerUpdate) error {
 	if c.BagSlots != nil {

@@ -2,7 +2,20 @@ package rules
 
 import (
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/pkg/commands"
 )
+
+func init() {
+	define(command[commands.LootRoll]{
+		about: "Opens a catalog loot table. What does not fit is mailed.",
+		event: "satchel.loot.rolled",
+		parse: func(o intake.Object) commands.LootRoll {
+			return commands.LootRoll{LootID: o.ID("lootId"), Count: o.AmountOr("count", 1)}
+		},
+		rule: func(d *draft, c commands.LootRoll) error { return d.lootRoll(c.LootID, c.Count) },
+	})
+}
 
 func (d *draft) lootRoll(lootID string, count int64) error {
 	var drops tally

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/format"
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -100,7 +99,7 @@ func TestRollsDependOnSecretPlayerAndRequestAlone(t *testing.T) {
 	roll := func(secret, playerID, requestID string) events.Instance {
 		record, err := commands.Command{PlayerID: playerID, RequestID: requestID, Payload: commands.Grant(items("3001", 1))}.MarshalJSON()
 		require.NoError(t, err)
-		request, err := intake.Parse(record)
+		request, err := rules.Parse(record)
 		require.NoError(t, err)
 		w := state.NewWorld()
 		w.AddPlayer(state.NewPlayer(playerID, 0))

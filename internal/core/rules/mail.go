@@ -4,10 +4,43 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.MailGrant]{
+		about: "Mails goods from the studio. They are burned if the mail expires, which by default it never does.",
+		event: "satchel.mail.granted",
+		parse: func(o intake.Object) commands.MailGrant {
+			return commands.MailGrant{
+				Goods: o.Goods("goods", intake.GrantedGoods), MessageKey: o.OptionalID("messageKey"), ExpiresInSeconds: o.Expiry(never),
+			}
+		},
+		rule: (*draft).mailGrant,
+	})
+	define(command[commands.MailSend]{
+		about: "Mails goods to another player. They return once if the mail expires.",
+		event: "satchel.mail.sent",
+		parse: func(o intake.Object) commands.MailSend {
+			return commands.MailSend{
+				To: o.ID("to"), Goods: o.Goods("goods", intake.HeldGoods),
+				MessageKey: o.OptionalID("messageKey"), ExpiresInSeconds: o.Expiry(30 * day),
+			}
+		},
+		loads: func(f *forecast, c commands.MailSend) { f.opening(state.KindMail, c.Goods) },
+		rule:  (*draft).mailSend,
+	})
+	define(command[commands.MailClaim]{
+		about: "Takes what fits from one mail, or by default from the oldest, and leaves the rest.",
+		event: "satchel.mail.claimed",
+		parse: func(o intake.Object) commands.MailClaim { return commands.MailClaim{MailID: o.OptionalID("mailId")} },
+		loads: func(f *forecast, c commands.MailClaim) { f.claim(c.MailID) },
+		rule:  (*draft).mailClaim,
+	})
+}
 
 // mailPerEvent is more mail than an event has room for, so sequences rise with positions.
 const mailPerEvent = 1 << 12
@@ -170,4 +203,22 @@ func (d *draft) expireMail(mail *state.Mail) error {
 		return d.transfer(goods, accountOf(mail), "sink:expiry")
 	}
 	return d.forward(goods, mail, mail.From, "return")
+}
+
+func (f *forecast) claim(mailID string) {
+	var mails []*state.Mail
+	if mailID == "" {
+		f.needs.Inboxes = append(f.needs.Inboxes, state.Inbox{PlayerID: f.playerID, Limit: maxClaimedMail})
+		mails = f.world.Inbox(f.playerID).Mail
+	} else if mail, ok := f.want(state.KindMail, mailID).(*state.Mail); ok {
+		mails = append(mails, mail)
+	}
+	if f.player != nil {
+		f.claimable = min(f.claimable, max(0, bagSize(f.player, f.catalog)-f.player.Bag().Used()))
+	}
+	for _, mail := range mails[:min(len(mails), maxClaimedMail)] {
+		n := min(len(mail.Goods.Instances), f.claimable)
+		f.instances(mail.Goods.Instances[:n]...)
+		f.claimable -= n
+	}
 }

@@ -1,10 +1,49 @@
 package rules
 
 import (
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.MarketList]{
+		about: "Holds goods for sale or auction. The price is for all of them, and in an auction is the opening bid.",
+		event: "satchel.order.listed",
+		parse: func(o intake.Object) commands.MarketList {
+			return commands.MarketList{
+				Goods: o.Goods("goods", intake.HeldGoods), Currency: o.ID("currency"), Price: o.Amount("price"),
+				Auction: o.OptionalFlag("auction"), ExpiresInSeconds: o.Expiry(2 * day),
+			}
+		},
+		loads: func(f *forecast, c commands.MarketList) { f.opening(state.KindOrder, c.Goods) },
+		rule:  (*draft).marketList,
+	})
+	define(command[commands.MarketBuy]{
+		about: "Buys an order at its fixed price.",
+		event: "satchel.order.bought",
+		parse: func(o intake.Object) commands.MarketBuy { return commands.MarketBuy{OrderID: o.ID("orderId")} },
+		loads: func(f *forecast, c commands.MarketBuy) { f.closing(state.KindOrder, c.OrderID) },
+		rule:  (*draft).marketBuy,
+	})
+	define(command[commands.MarketCancel]{
+		about: "Closes the player's own order, unless it has a bid.",
+		event: "satchel.order.cancelled",
+		parse: func(o intake.Object) commands.MarketCancel { return commands.MarketCancel{OrderID: o.ID("orderId")} },
+		loads: func(f *forecast, c commands.MarketCancel) { f.closing(state.KindOrder, c.OrderID) },
+		rule:  (*draft).marketCancel,
+	})
+	define(command[commands.MarketBid]{
+		about: "Holds an amount against an auction, and refunds the last bidder by mail.",
+		event: "satchel.bid.placed",
+		parse: func(o intake.Object) commands.MarketBid {
+			return commands.MarketBid{OrderID: o.ID("orderId"), Amount: o.Amount("amount")}
+		},
+		loads: func(f *forecast, c commands.MarketBid) { f.want(state.KindOrder, c.OrderID) },
+		rule:  (*draft).marketBid,
+	})
+}
 
 func (d *draft) marketList(c commands.MarketList) error {
 	if d.Catalog.Currencies[c.Currency] == nil {

@@ -45,63 +45,7 @@ type forecast struct {
 	needs     state.Needs
 }
 
-func (f *forecast) add(payload commands.Payload) {
-	switch c := payload.(type) {
-	case commands.Batch:
-		for _, payload := range c.Commands {
-			f.add(payload)
-		}
-	case commands.Consume:
-		f.instances(c.Instances...)
-	case commands.ShopSell:
-		f.instances(c.Instances...)
-	case commands.Exchange:
-		f.instances(c.Take.Instances...)
-	case commands.ItemEquip:
-		f.equip(c.InstanceID)
-	case commands.ItemUnequip:
-		f.worn(c.Slot)
-	case commands.ItemUpgrade:
-		f.instances(c.InstanceID)
-	case commands.ItemRepair:
-		f.instances(c.InstanceID)
-	case commands.ItemWear:
-		f.instances(c.InstanceID)
-	case commands.ItemLock:
-		f.instances(c.InstanceID)
-	case commands.MailSend:
-		f.opening(state.KindMail, c.Goods)
-	case commands.MailClaim:
-		f.claim(c.MailID)
-	case commands.TradeOffer:
-		f.opening(state.KindTrade, c.Give)
-		f.instances(c.Want.Instances...)
-	case commands.TradeAccept:
-		if trade, ok := f.closing(state.KindTrade, c.TradeID).(*state.Trade); ok && trade.Status == state.Open {
-			f.instances(trade.Want.Instances...)
-		}
-	case commands.TradeCancel:
-		f.closing(state.KindTrade, c.TradeID)
-	case commands.MarketList:
-		f.opening(state.KindOrder, c.Goods)
-	case commands.MarketBuy:
-		f.closing(state.KindOrder, c.OrderID)
-	case commands.MarketCancel:
-		f.closing(state.KindOrder, c.OrderID)
-	case commands.MarketBid:
-		f.want(state.KindOrder, c.OrderID)
-	case commands.GuildCreate:
-		f.want(state.KindGuild, c.GuildID)
-	case commands.GuildSetMember:
-		f.guild(c.GuildID, nil)
-	case commands.GuildDeposit:
-		f.guild(c.GuildID, c.Goods.Instances)
-	case commands.GuildWithdraw:
-		f.guild(c.GuildID, c.Goods.Instances)
-	case intake.Expire:
-		f.closing(state.Kind(c.Kind), c.ID)
-	}
-}
+func (f *forecast) add(payload commands.Payload) { definitionOf(payload).loads(f, payload) }
 
 // want returns the document if it is loaded.
 func (f *forecast) want(kind state.Kind, id string) state.Document {
@@ -114,56 +58,5 @@ func (f *forecast) want(kind state.Kind, id string) state.Document {
 func (f *forecast) instances(ids ...string) {
 	for _, id := range ids {
 		f.want(state.KindInstance, id)
-	}
-}
-
-func (f *forecast) equip(id string) {
-	if instance, ok := f.want(state.KindInstance, id).(*state.Instance); ok {
-		if template := f.catalog.Items[instance.TemplateID]; template != nil && template.Equipment != nil {
-			f.worn(template.Equipment.Slot)
-		}
-	}
-}
-
-func (f *forecast) worn(slot string) {
-	if f.player != nil && f.player.Profile().Equipment[slot] != "" {
-		f.instances(f.player.Profile().Equipment[slot])
-	}
-}
-
-func (f *forecast) opening(kind state.Kind, goods commands.Goods) {
-	f.needs.Listings = append(f.needs.Listings, state.Listing{Kind: kind, PlayerID: f.playerID})
-	f.instances(goods.Instances...)
-}
-
-func (f *forecast) closing(kind state.Kind, id string) state.Document {
-	document := f.want(kind, id)
-	if escrow := state.EscrowOf(document); escrow != nil && escrow.Status == state.Open {
-		f.instances(escrow.Goods.Instances...)
-	}
-	return document
-}
-
-func (f *forecast) guild(id string, instances []string) {
-	f.want(state.KindGuild, id)
-	f.want(state.KindVault, id)
-	f.instances(instances...)
-}
-
-func (f *forecast) claim(mailID string) {
-	var mails []*state.Mail
-	if mailID == "" {
-		f.needs.Inboxes = append(f.needs.Inboxes, state.Inbox{PlayerID: f.playerID, Limit: maxClaimedMail})
-		mails = f.world.Inbox(f.playerID).Mail
-	} else if mail, ok := f.want(state.KindMail, mailID).(*state.Mail); ok {
-		mails = append(mails, mail)
-	}
-	if f.player != nil {
-		f.claimable = min(f.claimable, max(0, bagSize(f.player, f.catalog)-f.player.Bag().Used()))
-	}
-	for _, mail := range mails[:min(len(mails), maxClaimedMail)] {
-		n := min(len(mail.Goods.Instances), f.claimable)
-		f.instances(mail.Goods.Instances[:n]...)
-		f.claimable -= n
 	}
 }

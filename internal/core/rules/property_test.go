@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -50,7 +51,7 @@ func TestRandomPlayKeepsEveryPromise(t *testing.T) {
 		c.checkReplay()
 		c.checkBatches(c.rng, 200)
 	}
-	for _, commandType := range intake.Types() {
+	for _, commandType := range rules.Types() {
 		require.True(t, applied[commandType], "%s never applied", commandType)
 	}
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/events"
@@ -10,7 +11,16 @@ import (
 
 // IsRetry reports whether a request is the command that its id's first event answered.
 func IsRetry(request *intake.Request, first *state.Event) bool {
-	return request.Fingerprint == first.Data.Replay.Fingerprint
+	stored := first.Data.Replay.Fingerprint
+	return stored == request.Fingerprint || stored == request.FirstFormatFingerprint
+}
+
+// fingerprintAt is the one to store, so that any release which may serve the format knows a retry.
+func fingerprintAt(active format.Format, request *intake.Request) string {
+	if active == format.One {
+		return request.FirstFormatFingerprint
+	}
+	return request.Fingerprint
 }
 
 // Repeat answers a request whose id already has an event, and changes nothing. Unless it is a

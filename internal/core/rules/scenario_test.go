@@ -18,7 +18,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/events"
@@ -57,7 +56,7 @@ func TestScenarios(t *testing.T) {
 			require.Equal(t, text, got.String())
 		})
 	}
-	for _, commandType := range intake.Types() {
+	for _, commandType := range rules.Types() {
 		applied := regexp.MustCompile(`(?m)^\S+ ` + regexp.QuoteMeta(commandType) + ` .*\n    applied`)
 		require.True(t, applied.MatchString(all.String()), "no scenario applies %s", commandType)
 	}
@@ -160,7 +159,7 @@ func (s *story) record(line string, requestID func(commandType string) string) [
 
 func (s *story) again(line string) []string {
 	s.t.Helper()
-	request, err := intake.Parse(s.record(line, func(string) string { return s.last.Data.RequestID }))
+	request, err := rules.Parse(s.record(line, func(string) string { return s.last.Data.RequestID }))
 	require.NoError(s.t, err)
 	world := state.NewWorld()
 	world.AddPlayer(s.player(request.PlayerID))

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/core/format"
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -94,7 +93,7 @@ func TestTimesAreUTCToTheMillisecond(t *testing.T) {
 func (g *game) decideAlone(w *state.World, playerID string, payload commands.Payload) (rules.Decision, error) {
 	record, err := commands.Command{RequestID: "alone", PlayerID: playerID, Payload: payload}.MarshalJSON()
 	require.NoError(g.t, err)
-	request, err := intake.Parse(record)
+	request, err := rules.Parse(record)
 	require.NoError(g.t, err)
 	w.AddPlayer(g.player(playerID))
 	return rules.Decide(w, request, rules.Setting{Format: format.Latest, Catalog: g.catalog, Now: g.now})

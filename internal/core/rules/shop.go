@@ -3,9 +3,38 @@ package rules
 import (
 	"time"
 
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.ShopBuy]{
+		about: "Buys a catalog offer.",
+		event: "satchel.item.purchased",
+		parse: func(o intake.Object) commands.ShopBuy {
+			return commands.ShopBuy{
+				OfferID: o.ID("offerId"), Count: o.AmountOr("count", 1), ExpectedPrice: o.OptionalGoods("expectedPrice", intake.PlainGoodsOrNothing),
+			}
+		},
+		rule: (*draft).shopBuy,
+	})
+	define(command[commands.ShopSell]{
+		about: "Sells goods at the catalog's prices.",
+		event: "satchel.item.sold",
+		parse: func(o intake.Object) commands.ShopSell { return commands.ShopSell(o.AsGoods(intake.HeldGoods)) },
+		loads: func(f *forecast, c commands.ShopSell) { f.instances(c.Instances...) },
+		rule:  func(d *draft, c commands.ShopSell) error { return d.shopSell(commands.Goods(c)) },
+	})
+	define(command[commands.Craft]{
+		about: "Runs a catalog recipe.",
+		event: "satchel.item.crafted",
+		parse: func(o intake.Object) commands.Craft {
+			return commands.Craft{RecipeID: o.ID("recipeId"), Count: o.AmountOr("count", 1)}
+		},
+		rule: (*draft).craft,
+	})
+}
 
 // exchange takes first, so that what is given may use the room that it frees.
 func (d *draft) exchange(take commands.Goods, sink string, give commands.Goods, source string) error {

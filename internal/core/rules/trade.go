@@ -1,10 +1,58 @@
 package rules
 
 import (
+	"slices"
+
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
+
+func init() {
+	define(command[commands.TradeOffer]{
+		about: "Holds goods until another player accepts the terms. One side may be empty.",
+		event: "satchel.trade.offered",
+		parse: parseTradeOffer,
+		loads: func(f *forecast, c commands.TradeOffer) {
+			f.opening(state.KindTrade, c.Give)
+			f.instances(c.Want.Instances...)
+		},
+		rule: (*draft).tradeOffer,
+	})
+	define(command[commands.TradeAccept]{
+		about: "Completes a trade offered to the player.",
+		event: "satchel.trade.accepted",
+		parse: func(o intake.Object) commands.TradeAccept { return commands.TradeAccept{TradeID: o.ID("tradeId")} },
+		loads: func(f *forecast, c commands.TradeAccept) {
+			if trade, ok := f.closing(state.KindTrade, c.TradeID).(*state.Trade); ok && trade.Status == state.Open {
+				f.instances(trade.Want.Instances...)
+			}
+		},
+		rule: (*draft).tradeAccept,
+	})
+	define(command[commands.TradeCancel]{
+		about: "Closes a trade. Either party may send it.",
+		event: "satchel.trade.cancelled",
+		parse: func(o intake.Object) commands.TradeCancel { return commands.TradeCancel{TradeID: o.ID("tradeId")} },
+		loads: func(f *forecast, c commands.TradeCancel) { f.closing(state.KindTrade, c.TradeID) },
+		rule:  (*draft).tradeCancel,
+	})
+}
+
+func parseTradeOffer(o intake.Object) commands.TradeOffer {
+	c := commands.TradeOffer{
+		To: o.ID("to"), Give: o.Goods("give", intake.HeldGoodsOrNothing), Want: o.Goods("want", intake.HeldGoodsOrNothing),
+		ExpiresInSeconds: o.Expiry(hour),
+	}
+	if entries(c.Give)+entries(c.Want) == 0 {
+		o.Refuse("", "must give or want something")
+	}
+	if i := slices.IndexFunc(c.Want.Instances, func(id string) bool { return slices.Contains(c.Give.Instances, id) }); i >= 0 {
+		o.Refuse("want", "names instance "+c.Want.Instances[i]+", which the offer also gives")
+	}
+	return c
+}
 
 func (d *draft) tradeOffer(c commands.TradeOffer) error {
 	if c.To == d.request.PlayerID {

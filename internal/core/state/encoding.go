@@ -29,8 +29,8 @@ func Decode(encoded []byte) (*Event, error) {
 	e := new(Event)
 	err := json.Unmarshal(encoded, e)
 	switch version := e.Data.SchemaVersion; {
-	case version > events.SchemaVersion:
-		return nil, fmt.Errorf("the event has schemaVersion %d and this release reads %d: upgrade Satchel", version, events.SchemaVersion)
+	case version > events.LatestSchemaVersion:
+		return nil, fmt.Errorf("the event has schemaVersion %d and this release reads %d: upgrade Satchel", version, events.LatestSchemaVersion)
 	case err != nil:
 		return nil, fmt.Errorf("decoding an event: %w", err)
 	case version < 1:

@@ -145,7 +145,7 @@ func TestEventsSurviveEncodingAndUsersCanReadThem(t *testing.T) {
 
 func TestDecodeRefusesWhatApplyCouldNotFollow(t *testing.T) {
 	for encoded, cause := range map[string]string{
-		`{"data":{"schemaVersion":2,"version":"changed"}}`: "upgrade Satchel",
+		`{"data":{"schemaVersion":3,"version":"changed"}}`: "upgrade Satchel",
 		`{"data":{}}`: "not a Satchel event",
 		`garbage`:     "decoding an event",
 		`{"data":{"schemaVersion":1,"replay":{"effects":{"slots":[{"slot":-1}]}}}}`:            "slot -1",

@@ -161,7 +161,7 @@ func (d *direct) load(ctx context.Context, tx store.Tx, all []commands.Command) 
 		if err != nil {
 			return nil, nil, err
 		}
-		request, err := intake.Parse(record)
+		request, err := rules.Parse(record)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/format"
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -34,7 +33,7 @@ func play(t *testing.T, g *Generator, count, lag int, copies func(i int) int) []
 		command := g.Next()
 		record, err := command.MarshalJSON()
 		require.NoError(t, err)
-		request, err := intake.Parse(record)
+		request, err := rules.Parse(record)
 		require.NoError(t, err)
 		require.Nil(t, request.Invalid, "%s", record)
 		if world.Player(command.PlayerID) == nil {
@@ -86,7 +85,7 @@ func TestMostCommandsOfEveryTypeApply(t *testing.T) {
 			}
 			share := float64(total) / float64(len(history))
 			assert.Greater(t, share, c.share, "%v", rejected)
-			for _, kind := range slices.DeleteFunc(intake.Types(), func(kind string) bool { return strings.HasPrefix(kind, "system.") }) {
+			for _, kind := range slices.DeleteFunc(rules.Types(), func(kind string) bool { return strings.HasPrefix(kind, "system.") }) {
 				assert.Positive(t, applied[kind], kind)
 			}
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/pkg/events"
@@ -32,7 +33,7 @@ func (l *Lane) divert(ctx context.Context, batch []*arrival) error {
 		if a.sorted {
 			continue
 		}
-		request, cause := intake.Parse(a.Value)
+		request, cause := rules.Parse(a.Value)
 		if cause != nil {
 			dead++
 			if err := addDeadLetter(ctx, l.outbox, &parcel, l.Namespace, a.partition.number, a.Record, cause.Error()); err != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/format"
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -71,7 +70,7 @@ func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
 // rejection gives a skipped command a ledger entry, unless it has one. Otherwise each retry of it
 // would stop the partition again. The next takeover publishes the entry and answers the sender.
 func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, record stream.Record) ([]store.Entry, error) {
-	request, err := intake.Parse(record.Value)
+	request, err := rules.Parse(record.Value)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrUnstorable, err)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
-	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -59,7 +59,7 @@ func TestSweep(t *testing.T) {
 			ids := map[string]bool{}
 			for record, err := range stream.Scan(ctx, env.Kafka, env.Namespace.Commands(), partition, 0, b.End) {
 				require.NoError(t, err)
-				request, err := intake.Parse(record.Value)
+				request, err := rules.Parse(record.Value)
 				require.NoError(t, err)
 				require.Nil(t, request.Invalid)
 				ids[request.RequestID] = true

@@ -85,7 +85,7 @@ type head struct {
 // readHead reports false for a record that is not an event.
 func readHead(record stream.Record) (h head, ok bool) {
 	err := json.Unmarshal(record.Value, &h)
-	return h, h.Data.SchemaVersion > events.SchemaVersion || err == nil && h.Data.SchemaVersion > 0 && h.Data.Position > 0
+	return h, h.Data.SchemaVersion > events.LatestSchemaVersion || err == nil && h.Data.SchemaVersion > 0 && h.Data.Position > 0
 }
 
 // Extend checks what it has not yet checked within bounds. If stop is not nil, it ends before the
@@ -103,7 +103,7 @@ func (s *Survey) Extend(ctx context.Context, bounds stream.Bounds, stop func(pos
 		switch {
 		case !ok:
 			s.Foreign++
-		case h.Data.SchemaVersion > events.SchemaVersion:
+		case h.Data.SchemaVersion > events.LatestSchemaVersion:
 			_, err := state.Decode(record.Value)
 			return false, fmt.Errorf("event partition %d, offset %d: %w", s.partition, record.Offset, err)
 		case h.Data.Partition != s.partition:

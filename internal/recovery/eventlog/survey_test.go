@@ -44,7 +44,7 @@ func TestSurvey(t *testing.T) {
 		{name: "an old rival", log: "1 2 3 4 1x 5", last: 5, problem: "two different events at position 1"},
 		{name: "an early rival", log: "1 3x 2 3", last: 3, problem: "two different events at position 3"},
 		{name: "another partition's event", log: "1 2@99", last: 1, problem: "event of partition 99"},
-		{name: "a later format", log: `1 {"data":{"schemaVersion":2,"position":"2"}}`, last: 1, problem: "upgrade Satchel"},
+		{name: "a later format", log: `1 {"data":{"schemaVersion":3,"position":"2"}}`, last: 1, problem: "upgrade Satchel"},
 	}
 	env := testenv.New(t, len(cases))
 	topic := Topic{env.Kafka, env.Namespace.Events()}

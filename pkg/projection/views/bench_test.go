@@ -14,7 +14,6 @@ import (
 
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/format"
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/testenv"
@@ -107,7 +106,7 @@ func decidePurchases(b *testing.B, namespace stream.Namespace, partitions, playe
 		}
 		record, err := command.MarshalJSON()
 		require.NoError(b, err)
-		request, err := intake.Parse(record)
+		request, err := rules.Parse(record)
 		require.NoError(b, err)
 		records := batches[partition].Records
 		decided++
