@@ -13,7 +13,7 @@ import (
 )
 
 type sendCommand struct {
-	File    string        `arg:"" optional:"" default:"-" env:"-" help:"Commands, one JSON object a line. Standard input if left out."`
+	File    string        `arg:"" optional:"" default:"-" env:"-" help:"Commands, as JSON objects or an array of them. Standard input if left out."`
 	Timeout time.Duration `default:"30s" help:"Stop when a line has had no answer for this long."`
 }
 

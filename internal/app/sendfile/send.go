@@ -1,4 +1,4 @@
-// Package sendfile sends a file of commands, one JSON object a line, and prints their results in order.
+// Package sendfile sends a file of commands in JSON, and prints their results in order.
 package sendfile
 
 import (
@@ -31,7 +31,7 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// Summary counts the lines that were not blank.
+// Summary counts the commands.
 type Summary struct {
 	Applied, Rejected int
 	// Duplicates are the applied and rejected lines that had been answered before.
@@ -54,10 +54,10 @@ func (s Summary) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// line is one line on its way through the window.
+// line is one command on its way through the window.
 type line struct {
-	number int
-	size   int64
+	place place
+	size  int64
 	// ended is closed once result and err are set.
 	ended  chan struct{}
 	result events.Result
@@ -65,7 +65,7 @@ type line struct {
 }
 
 func (l *line) bad() bool {
-	return errors.Is(l.err, client.ErrUnanswerable) || errors.Is(l.err, errTooLong)
+	return errors.Is(l.err, client.ErrUnanswerable) || errors.Is(l.err, errUnreadable)
 }
 
 func (l *line) unanswered() bool { return l.result.Status == "" && !l.bad() }
@@ -95,7 +95,7 @@ func Send(ctx context.Context, c *client.Client, input io.Reader, options Option
 		results: bufio.NewWriterSize(options.Results, 64<<10),
 	}
 	// Nothing waits for this goroutine, since a read of standard input cannot be interrupted.
-	go r.submitAll(ctx, newLineReader(input))
+	go r.submitAll(ctx, newReader(input))
 	for l := r.nextLine(ctx); l != nil; l = r.nextLine(ctx) {
 		r.await(l)
 		r.report(l)
@@ -105,17 +105,17 @@ func Send(ctx context.Context, c *client.Client, input io.Reader, options Option
 	return r.summary, r.failure
 }
 
-func (r *run) submitAll(ctx context.Context, lines *lineReader) {
+func (r *run) submitAll(ctx context.Context, lines *reader) {
 	defer close(r.window)
 	for {
 		text, err := lines.next()
-		if err != nil && !errors.Is(err, errTooLong) {
+		if err != nil && !errors.Is(err, errUnreadable) {
 			if !errors.Is(err, io.EOF) {
-				r.readErr = fmt.Errorf("reading line %d: %w", lines.number+1, err)
+				r.readErr = err
 			}
 			return
 		}
-		l := &line{number: lines.number, size: int64(len(text)), ended: make(chan struct{})}
+		l := &line{place: lines.place, size: int64(len(text)), ended: make(chan struct{})}
 		if r.room.Acquire(ctx, l.size) != nil {
 			r.readErr = context.Cause(ctx)
 			return
@@ -178,7 +178,7 @@ func (r *run) report(l *line) {
 	switch {
 	case l.unanswered():
 		r.summary.Unanswered++
-		r.fail(fmt.Errorf("stopped at line %d: %w", l.number, l.err))
+		r.fail(fmt.Errorf("stopped at %v: %w", l.place, l.err))
 		return
 	case l.bad():
 		r.summary.Bad++
@@ -197,7 +197,7 @@ func (r *run) report(l *line) {
 	if l.err != nil {
 		// Both may be one terminal, where a problem belongs below its result.
 		r.flush()
-		_, err := fmt.Fprintf(r.Problems, "line %d: %v\n", l.number, l.err)
+		_, err := fmt.Fprintf(r.Problems, "%v: %v\n", l.place, l.err)
 		r.fail(err)
 	}
 }
