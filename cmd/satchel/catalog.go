@@ -9,19 +9,23 @@ import (
 	"math/big"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
 type catalogCommand struct {
-	Check catalogCheck `cmd:"" help:"List a catalog's problems, with line numbers."`
-	Odds  catalogOdds  `cmd:"" help:"Print a loot table's exact drop rates, with and without pity."`
+	Check catalogCheck `cmd:"" help:"List a catalog's problems and warnings, with line numbers."`
+	Odds  catalogOdds  `cmd:"" help:"Print a loot table's drop rates, with and without pity."`
 }
 
 type catalogCheck struct {
-	File string `arg:"" help:"The catalog."`
+	File   string `arg:"" help:"The catalog."`
+	Strict bool   `help:"Fail on warnings too."`
 }
 
 func (c catalogCheck) Run() error {
@@ -29,35 +33,43 @@ func (c catalogCheck) Run() error {
 	if c.File == "" {
 		return errors.New("the catalog's file name is empty")
 	}
-	loaded, err := readCatalog(c.File)
+	loaded, warnings, err := catalog.Check(c.File, time.Now())
 	if err != nil {
-		return err
+		return listProblems(err)
+	}
+	for i := range warnings {
+		warnings[i].Message = "warning: " + warnings[i].Message
+	}
+	if len(warnings) > 0 {
+		fmt.Fprintln(os.Stderr, &catalog.Error{File: c.File, Problems: warnings})
+		if c.Strict {
+			return errors.New("the catalog has warnings, and --strict allows none")
+		}
 	}
 	fmt.Printf("%s: ok, hash %s (currencies %d, items %d, offers %d, recipes %d, loot tables %d)\n", c.File, loaded.Hash,
 		len(loaded.Currencies), len(loaded.Items), len(loaded.Offers), len(loaded.Recipes), len(loaded.Loot))
 	return nil
 }
 
-// readCatalog prints each problem on a line of its own, where an editor can follow it.
-func readCatalog(path string) (*catalog.Catalog, error) {
-	loaded, _, err := catalog.Read(path)
+// listProblems prints each problem on a line of its own, where an editor can follow it.
+func listProblems(err error) error {
 	if faulty, ok := errors.AsType[*catalog.Error](err); ok {
 		fmt.Fprintln(os.Stderr, faulty)
-		return nil, errors.New("the catalog is not valid")
+		return errors.New("the catalog is not valid")
 	}
-	return loaded, err
+	return err
 }
 
 type catalogOdds struct {
 	Loot    string `arg:"" help:"The loot table's id."`
 	Catalog string `placeholder:"FILE" help:"The catalog, in place of the built-in one."`
-	JSON    bool   `name:"json" help:"Print JSON."`
+	JSON    bool   `name:"json" help:"Print JSON, with exact fractions."`
 }
 
 func (c catalogOdds) Run() error {
-	loaded, err := readCatalog(c.Catalog)
+	loaded, _, err := catalog.Read(c.Catalog)
 	if err != nil {
-		return err
+		return listProblems(err)
 	}
 	drops, err := loaded.Odds(c.Loot)
 	if err != nil {
@@ -68,10 +80,9 @@ func (c catalogOdds) Run() error {
 	}
 	fmt.Printf("Rates for one draw from %s. Draws in one opening: %d.\n\n", c.Loot, loaded.Loot[c.Loot].Rolls)
 	table := newTable()
-	fmt.Fprintln(table, "TABLE\tDROP\tBASE\tWITH PITY\tBASE, EXACT\tWITH PITY, EXACT")
+	fmt.Fprintln(table, "TABLE\tDROP\tBASE\tWITH PITY")
 	for _, drop := range drops {
-		fmt.Fprintf(table, "%s\t%s\t%s%%\t%s%%\t%s\t%s\n", drop.Table, describeDrop(loaded, drop),
-			percentOf(drop.Base), percentOf(drop.WithPity), drop.Base.RatString(), drop.WithPity.RatString())
+		fmt.Fprintf(table, "%s\t%s\t%s%%\t%s%%\n", drop.Table, describeDrop(loaded, drop), percentOf(drop.Base.Float), percentOf(drop.WithPity.Float))
 	}
 	return table.Flush()
 }
@@ -79,7 +90,7 @@ func (c catalogOdds) Run() error {
 func (c catalogOdds) printJSON(loaded *catalog.Catalog, drops []catalog.Drop) error {
 	type rate struct {
 		Percent  json.Number `json:"percent"`
-		Fraction string      `json:"fraction"`
+		Fraction string      `json:"fraction,omitempty"`
 	}
 	type entry struct {
 		Table    string         `json:"table"`
@@ -89,10 +100,20 @@ func (c catalogOdds) printJSON(loaded *catalog.Catalog, drops []catalog.Drop) er
 		Base     rate           `json:"base"`
 		WithPity rate           `json:"withPity"`
 	}
-	rateOf := func(r *big.Rat) rate { return rate{json.Number(percentOf(r)), r.RatString()} }
+	tooLong := 0
+	rateOf := func(n catalog.Number) rate {
+		if n.Exact == nil {
+			tooLong++
+			return rate{Percent: json.Number(percentOf(n.Float))}
+		}
+		return rate{json.Number(percentOf(n.Float)), n.Exact.RatString()}
+	}
 	entries := make([]entry, len(drops))
 	for i, d := range drops {
 		entries[i] = entry{d.Table, d.Gives, d.Loot, d.Pity, rateOf(d.Base), rateOf(d.WithPity)}
+	}
+	if tooLong > 0 {
+		fmt.Fprintf(os.Stderr, "%d fractions are too long to work out, so those rates have only a percent\n", tooLong)
 	}
 	out := json.NewEncoder(os.Stdout)
 	out.SetIndent("", "  ")
@@ -112,9 +133,14 @@ func describeDrop(c *catalog.Catalog, drop catalog.Drop) string {
 	for _, item := range drop.Gives.Items {
 		part := fmt.Sprintf("%d × %s", item.Quantity, item.TemplateID)
 		if names := c.Items[item.TemplateID].Name; cmp.Or(names[""], names["en"]) != "" {
-			part += " (" + cmp.Or(names[""], names["en"]) + ")"
+			part += " (" + intake.Echo(cmp.Or(names[""], names["en"])) + ")"
 		}
 		parts = append(parts, part)
+	}
+	// One wide cell would widen every row.
+	const maxParts = 4
+	if len(parts) > maxParts {
+		parts = append(parts[:maxParts-1], fmt.Sprintf("%d more", len(parts)-maxParts+1))
 	}
 	if drop.Loot != "" {
 		parts = append(parts, "opens "+drop.Loot)
@@ -128,11 +154,16 @@ func describeDrop(c *catalog.Catalog, drop catalog.Drop) string {
 
 // percentOf rounds to four decimals, or to four significant digits if that takes more, so that a
 // rare drop never reads as impossible.
-func percentOf(rate *big.Rat) string {
-	percent := new(big.Rat).Mul(rate, big.NewRat(100, 1))
-	decimals := 4
-	for scaled := new(big.Rat).Set(percent); scaled.Sign() > 0 && scaled.Cmp(big.NewRat(1, 10)) < 0; decimals++ {
-		scaled.Mul(scaled, big.NewRat(10, 1))
+func percentOf(rate float64) string {
+	value := 100 * rate
+	if value != 0 && (value < 1e-9 || value >= 1e12) {
+		return strconv.FormatFloat(value, 'e', 3, 64)
 	}
+	decimals := 4
+	for scaled := value; scaled > 0 && scaled < 0.1; scaled *= 10 {
+		decimals++
+	}
+	// Going by way of twelve digits rounds a half up, whichever side of it the float fell.
+	percent, _ := new(big.Rat).SetString(strconv.FormatFloat(value, 'e', 11, 64))
 	return strings.TrimSuffix(strings.TrimRight(percent.FloatString(decimals), "0"), ".")
 }

@@ -88,6 +88,8 @@ type Offer struct {
 	From, Until time.Time
 }
 
+func (o *Offer) limited() bool { return o.LimitPerPlayer > 0 }
+
 // Recipe turns some goods into others.
 type Recipe struct{ Takes, Gives commands.Goods }
 

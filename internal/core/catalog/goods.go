@@ -91,12 +91,8 @@ func (b balance) add(goods commands.Goods, times *big.Int) {
 }
 
 // resaleProfit describes what a player gains by buying the offer and selling its goods, if that
-// pays the whole price back and leaves currency, or more of an item that was paid. A free offer
-// with a limit is a gift, and no profit.
+// pays the whole price back and leaves currency, or more of an item that was paid.
 func (c *Catalog) resaleProfit(offer *Offer) string {
-	if isEmpty(offer.Price) && offer.LimitPerPlayer > 0 {
-		return ""
-	}
 	net := balance{map[string]*big.Int{}, map[string]*big.Int{}}
 	net.add(offer.Price, big.NewInt(-1))
 	paidItems := maps.Clone(net.items)

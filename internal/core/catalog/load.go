@@ -25,9 +25,11 @@ var builtIn []byte
 
 // Read loads a catalog file, or the built-in catalog if path is empty, and returns its text as
 // UTF-8 too. The error for a faulty file is an [*Error].
-func Read(path string) (*Catalog, []byte, error) {
+func Read(path string) (*Catalog, []byte, error) { return new(loader).read(path) }
+
+func (l *loader) read(path string) (*Catalog, []byte, error) {
 	if path == "" {
-		return load("", builtIn)
+		return l.load("", builtIn)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -38,23 +40,20 @@ func Read(path string) (*Catalog, []byte, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the catalog: %w", err)
 	}
-	return load(path, saved)
+	return l.load(path, saved)
 }
 
 // Parse checks a catalog and fills in its defaults. The error for a faulty one is an [*Error].
 func Parse(text []byte) (*Catalog, error) {
-	c, _, err := load("", text)
+	c, _, err := new(loader).load("", text)
 	return c, err
 }
 
-func load(path string, saved []byte) (*Catalog, []byte, error) {
-	var (
-		l loader
-		c *Catalog
-	)
+func (l *loader) load(path string, saved []byte) (*Catalog, []byte, error) {
+	var c *Catalog
 	text := l.decode(saved)
 	if root := l.document(text); root != nil {
-		c = l.catalog(value{loader: &l, node: root, line: root.Line})
+		c = l.catalog(value{loader: l, node: root, line: root.Line})
 	}
 	if len(l.problems) > 0 {
 		return nil, nil, l.error(path)

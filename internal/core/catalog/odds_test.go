@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/satchel/satchel/internal/core/catalog"
 )
 
 func TestOdds(t *testing.T) {
@@ -32,10 +34,23 @@ func TestOdds(t *testing.T) {
 		require.NoError(t, err)
 		var got []string
 		for _, d := range drops {
-			got = append(got, fmt.Sprintf("%s[%d] %s %s", d.Table, d.Index, d.Base.RatString(), d.WithPity.RatString()))
+			got = append(got, fmt.Sprintf("%s[%d] %s %s", d.Table, d.Index, d.Base.Exact.RatString(), d.WithPity.Exact.RatString()))
+			exact, _ := d.WithPity.Exact.Float64()
+			assert.InDelta(t, exact, d.WithPity.Float, 1e-12)
 		}
 		assert.Equal(t, want, got)
 	}
 	_, err := c.Odds("gone")
 	assert.EqualError(t, err, `the catalog has no loot table "gone"`)
+}
+
+func TestOddsKeepEveryRateWhenTheFractionsAreTooLong(t *testing.T) {
+	const entry = "{weight: 1, pity: 10000, loot: t%[2]d}, {weight: 9007199254740000}"
+	c := parse(t, "loot:\n  t15: {entries: [{weight: 1}]}\n"+series(15, "  t%d: {entries: ["+entry+"]}\n"))
+	drops, err := catalog.OddsWithin(c, "t0", 10_000_000)
+	require.NoError(t, err)
+	last := drops[len(drops)-1]
+	assert.Nil(t, last.WithPity.Exact)
+	assert.InEpsilon(t, 1e-60, last.WithPity.Float, 1e-9)
+	assert.NotNil(t, drops[0].Base.Exact)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/satchel/satchel/internal/core/format"
 )
 
 // maxProblems bounds the report on a file that is wrong throughout.
@@ -49,7 +51,14 @@ type loader struct {
 	later []func(*Catalog)
 	// nested holds, for each loot table, the entries' references to other tables.
 	nested map[string][]value
+	// places says where each definition is, for the warnings.
+	places map[place]value
+	// needs is the format of the newest thing that the file has used.
+	needs format.Format
 }
+
+// place is a definition's section and id, or a key of a definition and that definition's id.
+type place struct{ key, id string }
 
 func (l *loader) report(line int, message string) {
 	if l.found++; l.found <= maxProblems {

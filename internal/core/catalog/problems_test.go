@@ -146,7 +146,7 @@ func TestResaleProfit(t *testing.T) {
 	for _, c := range []struct{ price, gives, limit, gain string }{
 		{"currencies: {gold: 20}", fmt.Sprintf(ore, 2), "", none},
 		{"currencies: {gold: 19}", fmt.Sprintf(ore, 2), "", "1 gold"},
-		{"currencies: {gold: 19}", fmt.Sprintf(ore, 2), "1", "1 gold"},
+		{"currencies: {gold: 19}", fmt.Sprintf(ore, 2), "1", none},
 		{"currencies: {gold: 19}", "currencies: {gold: 10}, " + fmt.Sprintf(ore, 1), "", "1 gold"},
 		{"currencies: {gold: 10}", "currencies: {gem: 1}, " + fmt.Sprintf(ore, 1), "", "1 gem"},
 		{"currencies: {gold: 1, gem: 1}", fmt.Sprintf(ore, 2), "", none},

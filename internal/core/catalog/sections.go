@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -28,7 +29,7 @@ const (
 
 func (l *loader) catalog(root value) *Catalog {
 	r := root.record("bag", "equipmentSlots", "currencies", "items", "offers", "recipes", "upgrades", "loot", "market", "guilds")
-	l.nested = map[string][]value{}
+	l.nested, l.places = map[string][]value{}, map[place]value{}
 	currencies := r.optional("currencies")
 	c := &Catalog{
 		Bag:            r.optional("bag").bag(),
@@ -49,6 +50,7 @@ func (l *loader) catalog(root value) *Catalog {
 		check(c)
 	}
 	l.checkNesting()
+	c.needs = l.needs
 	return c
 }
 
@@ -56,6 +58,7 @@ func definitions[D any](section value, read func(value) D) map[string]D {
 	byID := map[string]D{}
 	for _, entry := range section.byID() {
 		byID[entry.key] = read(entry)
+		section.places[place{section.key, entry.key}] = entry
 	}
 	return byID
 }
@@ -108,6 +111,9 @@ func (v value) item() *Item {
 		Sell:      r.optional("sell").optionalGoods(given),
 		Use:       r.optional("use").use(),
 		Equipment: r.optional("equipment").equipment(),
+	}
+	for _, key := range r.entries {
+		v.places[place{key.key, v.key}] = key
 	}
 	if item.Equipment != nil && item.MaxStack > 1 {
 		r.optional("maxStack").problem("must be 1: equipment does not stack")
@@ -178,8 +184,12 @@ func (v value) offer() *Offer {
 	// A price that could not be read would pass for a low one.
 	if v.found == before {
 		v.later = append(v.later, func(c *Catalog) {
-			if gain := c.resaleProfit(offer); gain != "" {
+			switch gain := c.resaleProfit(offer); {
+			case gain == "":
+			case !offer.limited():
 				v.problem("sells back at a profit: buying it and selling its goods gains %s", gain)
+			case !isEmpty(offer.Price):
+				v.needs = format.Two // The first release refuses a discount, though not a gift.
 			}
 		})
 	}

@@ -42,7 +42,7 @@ func TestRollsMatchThePublishedOdds(t *testing.T) {
 	wallet, checked := g.player("p1").Profile().Currencies, 0
 	for _, drop := range drops {
 		for currency := range drop.Gives.Currencies {
-			rate, _ := drop.WithPity.Float64()
+			rate := drop.WithPity.Float
 			expected := rate * requests * count
 			require.InDelta(t, expected, wallet[currency], 4*math.Sqrt(expected), currency)
 			checked++

@@ -1,0 +1,14 @@
+package catalog
+
+import "time"
+
+// Check is [Read] with the slower checks too, whose findings are warnings: such a catalog loads.
+// What has closed by now is left out of them.
+func Check(path string, now time.Time) (c *Catalog, warnings []Problem, err error) {
+	var l loader
+	if c, _, err = l.read(path); err != nil {
+		return nil, nil, err
+	}
+	l.warnOfProfit(c, now)
+	return c, l.error(path).Problems, nil
+}
