@@ -30,13 +30,18 @@ func (c *Client) Bounds(ctx context.Context, topic string) ([]stream.Bounds, err
 	for leader, partitions := range byLeader {
 		group.Go(func() error {
 			// Starts come first, so that retention cannot move one past its end.
-			starts, err := c.listOffsets(ctx, leader, topic, partitions, kafka.FirstOffset)
+			starts, err := c.listOffsets(ctx, leader, topic, partitions, kafka.FirstOffset, readCommitted)
 			if err != nil {
 				return err
 			}
-			ends, err := c.listOffsets(ctx, leader, topic, partitions, kafka.LastOffset)
+			// And ends come last, so that a record written meanwhile does not look held back.
+			marks, err := c.listOffsets(ctx, leader, topic, partitions, kafka.LastOffset, readUncommitted)
+			if err != nil {
+				return err
+			}
+			ends, err := c.listOffsets(ctx, leader, topic, partitions, kafka.LastOffset, readCommitted)
 			for _, partition := range partitions {
-				bounds[partition] = stream.Bounds{Start: starts[partition], End: ends[partition]}
+				bounds[partition] = stream.Bounds{Start: starts[partition], End: ends[partition], HighWatermark: max(marks[partition], ends[partition])}
 			}
 			return err
 		})
@@ -47,14 +52,14 @@ func (c *Client) Bounds(ctx context.Context, topic string) ([]stream.Bounds, err
 	return bounds, nil
 }
 
-func (c *Client) listOffsets(ctx context.Context, leader, topic string, partitions []int, which int64) (map[int]int64, error) {
+func (c *Client) listOffsets(ctx context.Context, leader, topic string, partitions []int, which int64, isolation int8) (map[int]int64, error) {
 	asked := listoffsets.RequestTopic{Topic: topic}
 	for _, partition := range partitions {
 		asked.Partitions = append(asked.Partitions,
 			listoffsets.RequestPartition{Partition: int32(partition), CurrentLeaderEpoch: -1, Timestamp: which})
 	}
 	response, err := ask[*listoffsets.Response](ctx, c.pool, leader,
-		&listoffsets.Request{ReplicaID: -1, IsolationLevel: readCommitted, Topics: []listoffsets.RequestTopic{asked}})
+		&listoffsets.Request{ReplicaID: -1, IsolationLevel: isolation, Topics: []listoffsets.RequestTopic{asked}})
 	if err != nil {
 		return nil, err
 	}

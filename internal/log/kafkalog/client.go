@@ -20,7 +20,12 @@ const (
 	clientID = "satchel"
 	// requestTimeout covers connecting, sending and the answer, beyond any wait asked of the broker.
 	requestTimeout = 10 * time.Second
-	readCommitted  = 1
+)
+
+// Isolation levels.
+const (
+	readUncommitted int8 = iota
+	readCommitted
 )
 
 // Config says how to reach a cluster.

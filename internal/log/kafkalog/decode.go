@@ -26,7 +26,7 @@ const (
 // decodePartition returns the committed records at or after from, and their size. It stops after
 // the batch that reaches budget, because a broker's limits count compressed bytes.
 func decodePartition(answer *kmsg.FetchResponseTopicPartition, from int64, budget int) (fetched stream.Fetched, size int) {
-	fetched = stream.Fetched{Partition: int(answer.Partition), Next: from, End: answer.LastStableOffset}
+	fetched = stream.Fetched{Partition: int(answer.Partition), Next: from, End: answer.LastStableOffset, HighWatermark: answer.HighWatermark}
 	if fetched.Err = codeError(answer.ErrorCode, ""); fetched.Err != nil {
 		return fetched, 0
 	}
@@ -88,6 +88,9 @@ func appendRecords(records []stream.Record, batch *kmsg.RecordBatch, from int64)
 		record := stream.Record{Offset: batch.FirstOffset + int64(entry.OffsetDelta), Key: entry.Key, Value: entry.Value}
 		if record.Offset < from {
 			continue // a broker sends whole batches
+		}
+		if record.Omitted = max(0, len(record.Value)-stream.MaxValueBytes); record.Omitted > 0 {
+			record.Value = record.Value[:stream.MaxValueBytes]
 		}
 		millis := batch.FirstTimestamp + entry.TimestampDelta64
 		if protocol.Attributes(batch.Attributes)&logAppendTime != 0 {

@@ -40,6 +40,8 @@ type reader struct {
 	served   map[int]int
 	turn     int
 	failures map[int]failure
+	// told has the high watermark that each partition last reported.
+	told map[int]int64
 }
 
 // failure is a partition's last error, which stands until it is due another try.
@@ -54,6 +56,7 @@ func (c *Client) NewReader(topic string) stream.Reader {
 	return &reader{
 		client: c, topic: topic, life: life, end: end, wake: make(chan struct{}, 1),
 		long: map[string]*poll{}, instant: map[string]*poll{}, served: map[int]int{}, failures: map[int]failure{},
+		told: map[int]int64{},
 	}
 }
 
@@ -231,7 +234,7 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 			}
 		}
 		for i := range p.answers {
-			if a := &p.answers[i]; wanted(int(a.Partition)) && (a.ErrorCode != 0 || len(a.RecordBatches) > 0) {
+			if a := &p.answers[i]; wanted(int(a.Partition)) && (a.ErrorCode != 0 || len(a.RecordBatches) > 0 || r.newlyHeld(a)) {
 				answers[int(a.Partition)] = a
 			}
 		}
@@ -246,7 +249,10 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 			errs[partition] = f.Err
 		} else if f.Next > from[partition] {
 			r.turn++
-			r.served[partition] = r.turn
+			r.served[partition], r.told[partition] = r.turn, f.HighWatermark
+			fetched = append(fetched, f)
+		} else if r.newlyHeld(answers[partition]) {
+			r.told[partition] = f.HighWatermark
 			fetched = append(fetched, f)
 		}
 	}
@@ -254,6 +260,11 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 		fetched = append(fetched, r.fail(partition, from[partition], err))
 	}
 	return fetched
+}
+
+// newlyHeld reports whether records that the caller has not heard of wait behind an open transaction.
+func (r *reader) newlyHeld(answer *kmsg.FetchResponseTopicPartition) bool {
+	return answer.HighWatermark > answer.LastStableOffset && answer.HighWatermark != r.told[int(answer.Partition)]
 }
 
 func (r *reader) longestUnserved(a, b int) int {

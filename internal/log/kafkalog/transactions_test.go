@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -118,18 +119,28 @@ func TestAnOpenTransactionHoldsBackWhatFollows(t *testing.T) {
 
 	bounds, err := c.Bounds(t.Context(), topic)
 	require.NoError(t, err)
-	require.Equal(t, []stream.Bounds{{End: 1}}, bounds)
+	require.Equal(t, []stream.Bounds{{End: 1, HighWatermark: 3}}, bounds)
 	reader := c.NewReader(topic)
 	defer reader.Close()
 	fetched, err := reader.Read(t.Context(), map[int]int64{0: 0}, 0)
 	require.NoError(t, err)
 	require.Equal(t, []string{"before"}, streamtest.Values(fetched[0].Records))
-	require.Equal(t, [2]int64{1, 1}, [2]int64{fetched[0].Next, fetched[0].End})
+	require.Equal(t, [3]int64{1, 1, 3}, [3]int64{fetched[0].Next, fetched[0].End, fetched[0].HighWatermark})
+
+	for i, wait := range []time.Duration{0, patience} {
+		streamtest.Append(t, c, topic, 0, "later")
+		fetched, err = reader.Read(t.Context(), map[int]int64{0: 1}, wait)
+		require.NoError(t, err)
+		require.Equal(t, []stream.Fetched{{Next: 1, End: 1, HighWatermark: int64(4 + i)}}, fetched, "an idle read tells of what waits")
+		fetched, err = reader.Read(t.Context(), map[int]int64{0: 1}, 0)
+		require.NoError(t, err)
+		require.Empty(t, fetched, "and tells once")
+	}
 
 	p.end(t, kgo.TryAbort)
-	c.awaitEnd(t, topic, 4)
-	require.Equal(t, []string{"before", "after"}, streamtest.Values(streamtest.Records(t, c, topic, 0)))
-	fetched, err = reader.Read(t.Context(), map[int]int64{0: 3}, patience)
+	c.awaitEnd(t, topic, 6)
+	require.Equal(t, []string{"before", "after", "later", "later"}, streamtest.Values(streamtest.Records(t, c, topic, 0)))
+	fetched, err = reader.Read(t.Context(), map[int]int64{0: 5}, patience)
 	require.NoError(t, err)
-	require.Equal(t, []stream.Fetched{{Next: 4, End: 4}}, fetched, "a lone marker is progress")
+	require.Equal(t, []stream.Fetched{{Next: 6, End: 6, HighWatermark: 6}}, fetched, "a lone marker is progress")
 }

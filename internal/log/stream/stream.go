@@ -39,6 +39,9 @@ type Reader interface {
 	// markers never appear. One call returns a bounded amount, and no partition is starved.
 	// With no wait it returns what is there now. With no partitions it only waits. A failure of
 	// the whole topic, such as ErrNoTopic, may come as the call's error or as each partition's.
+	//
+	// A partition also appears, with no records and Next unmoved, once each time that its high
+	// watermark has moved behind an open transaction, and while a huge batch is being unpacked.
 	Read(ctx context.Context, from map[int]int64, wait time.Duration) ([]Fetched, error)
 	Close()
 }
@@ -51,9 +54,18 @@ type Topic struct {
 }
 
 // Bounds are a partition's first offset and the offset after its last committed record.
-type Bounds struct{ Start, End int64 }
+type Bounds struct {
+	Start, End int64
+	// HighWatermark is the offset after the last record of any kind. It is above End only while
+	// a producer's open transaction holds back what follows it.
+	HighWatermark int64
+}
 
-// Record is one entry of a partition.
+// MaxValueBytes is the most that Read returns of a value. Nothing that Satchel writes is longer.
+const MaxValueBytes = 2 << 20
+
+// Record is one entry of a partition. Compression lets a record of any size into a topic, so Read
+// cuts a value at MaxValueBytes, and may cut a key past 64 KiB and drop the headers that do not fit in 1 MiB.
 type Record struct {
 	// Offset is set by Read and ignored by Append.
 	Offset int64
@@ -61,6 +73,9 @@ type Record struct {
 	Time       time.Time
 	Key, Value []byte
 	Headers    []Header
+	// Omitted counts the bytes that Read dropped from the end of Value. What is left of such a
+	// value must not be taken for a command, an event or a result.
+	Omitted int
 }
 
 // Header is a record's header.
@@ -91,7 +106,9 @@ type Fetched struct {
 	Next int64
 	// End is the partition's end when the broker answered, which can be shortly before the call.
 	End int64
-	Err error
+	// HighWatermark is as in Bounds, at the same moment as End.
+	HighWatermark int64
+	Err           error
 }
 
 // Group shares a topic's partitions among processes. Two members can briefly believe that they

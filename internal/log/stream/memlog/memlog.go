@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/klauspost/compress/snappy"
+
 	"github.com/satchel/satchel/internal/log/stream"
 )
 
@@ -124,7 +126,7 @@ func (l *Log) Bounds(ctx context.Context, name string) ([]stream.Bounds, error) 
 	}
 	bounds := make([]stream.Bounds, len(t.partitions))
 	for i, p := range t.partitions {
-		bounds[i] = stream.Bounds{Start: p.start, End: p.end()}
+		bounds[i] = stream.Bounds{Start: p.start, End: p.end(), HighWatermark: p.end()}
 	}
 	return bounds, nil
 }
@@ -148,7 +150,7 @@ func (l *Log) appendBatch(ctx context.Context, batch stream.Batch, now time.Time
 		switch {
 		case ctx.Err() != nil:
 			err = ctx.Err()
-		case err == nil && size(record) > maxRecordBytes:
+		case err == nil && !fits(record):
 			err = fmt.Errorf("%w: a record of %d bytes is too large", stream.ErrRefused, size(record))
 		}
 		if err != nil {
@@ -159,6 +161,9 @@ func (l *Log) appendBatch(ctx context.Context, batch stream.Batch, now time.Time
 		}
 		last = p.end()
 		record.Offset, record.Time = last, time.UnixMilli(record.Time.UnixMilli())
+		if record.Omitted = max(0, len(record.Value)-stream.MaxValueBytes); record.Omitted > 0 {
+			record.Value = record.Value[:stream.MaxValueBytes]
+		}
 		p.records = append(p.records, clone(record))
 	}
 	return stream.Appended{Last: last}
@@ -196,7 +201,7 @@ func (r reader) readNow(ctx context.Context, from map[int]int64) (fetched []stre
 		f := stream.Fetched{Partition: number, Next: from[number]}
 		var p *partition
 		if p, f.Err = r.log.partitionAt(r.topic, number, f.Next); f.Err == nil {
-			f.End = p.end()
+			f.End, f.HighWatermark = p.end(), p.end()
 			for taken := 0; f.Next < f.End && taken < readPartitionBytes; f.Next++ {
 				record := p.records[f.Next-p.start]
 				f.Records = append(f.Records, clone(record))
@@ -217,6 +222,15 @@ func size(record stream.Record) int {
 		total += len(header.Key) + len(header.Value)
 	}
 	return total
+}
+
+// fits judges a record as a broker does: by its size once compressed.
+func fits(record stream.Record) bool {
+	if size(record) <= maxRecordBytes {
+		return true
+	}
+	record.Value = snappy.Encode(nil, record.Value)
+	return size(record) <= maxRecordBytes
 }
 
 // clone keeps callers from sharing memory with the log, as a network would.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,7 @@ func Run(t *testing.T, s Subject) {
 		"batches succeed and fail on their own":  independentBatches,
 		"a large batch is split in order":        largeBatch,
 		"nothing overtakes a refused record":     refusedRecord,
+		"a value too large to hold is cut":       oversizedValue,
 		"the caller moves between reads":         movingOffsets,
 		"reads are bounded and starve no one":    fairness,
 		"an ended context stops every call":      endedContext,
@@ -137,7 +139,7 @@ func roundTrip(t *testing.T, s Subject) {
 	require.WithinRange(t, got[3].Time, stamp, time.Now())
 	bounds, err := s.Log.Bounds(t.Context(), topic)
 	require.NoError(t, err)
-	require.Equal(t, []stream.Bounds{{}, {End: 4}}, bounds)
+	require.Equal(t, []stream.Bounds{{}, {End: 4, HighWatermark: 4}}, bounds)
 
 	require.Equal(t, []stream.Appended{{Last: 7}}, s.Log.Append(t.Context(), []stream.Batch{{Topic: topic, Partition: 1, Records: sent}}))
 	require.Equal(t, slices.Repeat(Values(got), 2), Values(Records(t, s.Log, topic, 1)), "a batch can be sent again")
@@ -183,7 +185,7 @@ func outOfRange(t *testing.T, s Subject) {
 	s.Trim(t, topic, 0, 2)
 	bounds, err := s.Log.Bounds(t.Context(), topic)
 	require.NoError(t, err)
-	require.Equal(t, []stream.Bounds{{Start: 2, End: 3}}, bounds)
+	require.Equal(t, []stream.Bounds{{Start: 2, End: 3, HighWatermark: 3}}, bounds)
 
 	reader := newReader(t, s, topic)
 	for _, offset := range []int64{1, 4, 4} {
@@ -230,6 +232,17 @@ func refusedRecord(t *testing.T, s Subject) {
 	require.Equal(t, []string{"a"}, Values(Records(t, s.Log, topic, 0)))
 }
 
+func oversizedValue(t *testing.T, s Subject) {
+	topic := s.Create(t, 1)
+	longest := strings.Repeat("x", stream.MaxValueBytes)
+	Append(t, s.Log, topic, 0, "a", longest, longest+"y", longest+longest+longest, "b")
+	records := Records(t, s.Log, topic, 0)
+	require.True(t, slices.Equal([]string{"a", longest, longest, longest, "b"}, Values(records)), "the records differ")
+	for i, omitted := range []int{0, 0, 1, 2 * stream.MaxValueBytes, 0} {
+		require.Equal(t, omitted, records[i].Omitted)
+	}
+}
+
 func movingOffsets(t *testing.T, s Subject) {
 	topic := s.Create(t, 2)
 	reader := newReader(t, s, topic)
@@ -245,7 +258,7 @@ func movingOffsets(t *testing.T, s Subject) {
 			fetched := readOne(t, reader, 0, offset, wait)
 			require.Equal(t, []string{"a", "b", "c"}[offset:], Values(fetched.Records))
 			require.Equal(t, offset, fetched.Records[0].Offset)
-			require.Equal(t, [2]int64{3, 3}, [2]int64{fetched.Next, fetched.End})
+			require.Equal(t, [3]int64{3, 3, 3}, [3]int64{fetched.Next, fetched.End, fetched.HighWatermark})
 		}
 		require.Equal(t, []string{"z"}, Values(readOne(t, reader, 1, 0, wait).Records))
 	}
