@@ -3,23 +3,33 @@ SHELL := bash
 
 TOOLS := $(CURDIR)/.tools
 KAFKA_JARS := $(TOOLS)/kafka
-export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin:$(TOOLS)/promtool/usr/bin
+export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/postgres/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin:$(TOOLS)/promtool/usr/bin
 
 BIN ?= bin
 DIST ?= dist
 PKG ?= ./...
+# STORE=postgres puts dev, demo, the tests, the benchmark and the chaos run on PostgreSQL.
+STORE ?= mongo
 # RACE=-race turns the race detector on, in the tests and in the programs that they start.
 RACE ?=
 TEST_BIN := $(CURDIR)/bin/test$(RACE)
 
-# Most tests wait on a server, so more run at once than there are cores. `make lint` does the vetting.
-GO_TEST = SATCHEL_TEST_BIN=$(TEST_BIN) go test $(RACE) -vet=off -p 4 -parallel 4 -timeout 15m $(TESTFLAGS)
-# These prefix a command that needs servers. A target that uses one depends on test-programs and
-# mongod, and for the second on kafka-jars.
-WITH_SERVERS = $(TEST_BIN)/withservers env
-WITH_KAFKA = $(TEST_BIN)/withservers -kafka-jars $(KAFKA_JARS) env
+# A test that has a database in its name belongs to that one. Those that name both are test-both's.
+TESTS_mongo := -skip Postgres
+TESTS_postgres := -skip Mongo
+TESTS_both := -run 'Mongo.*Postgres|Postgres.*Mongo'
+ifndef TESTS_$(STORE)
+$(error STORE must be mongo or postgres)
+endif
 
-.PHONY: help build dist dev demo test test-kafka test-programs test-tools mongod kafka-jars lint vet ci-extra
+# Most tests wait on a server, so more run at once than there are cores. `make lint` does the vetting.
+GO_TEST = SATCHEL_TEST_BIN=$(TEST_BIN) go test $(RACE) -vet=off -p 4 -parallel 4 -timeout 15m $(TESTS_$(STORE)) $(TESTFLAGS)
+# These prefix a command that needs servers. A target that uses one depends on test-programs and
+# database, and for the second on kafka-jars.
+WITH_SERVERS = $(TEST_BIN)/withservers -store $(STORE) env
+WITH_KAFKA = $(TEST_BIN)/withservers -store $(STORE) -kafka-jars $(KAFKA_JARS) env
+
+.PHONY: help build dist dev demo test test-both test-kafka test-programs test-tools database mongod kafka-jars lint vet ci-extra
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -41,8 +51,11 @@ dev: build mongod ## Run everything on loopback until Ctrl-C; ARGS=--traffic add
 demo: build mongod ## Play a short story on throwaway servers, and check the answers
 	@scripts/demo $(BIN)/satchel
 
-test: test-tools test-programs ## Test PKG on the embedded broker and a real mongod
+test: test-tools test-programs ## Test PKG on the embedded broker and a real database
 	$(WITH_SERVERS) $(GO_TEST) $(PKG)
+
+test-both: ## Test moving between MongoDB and PostgreSQL, which needs both
+	$(MAKE) test STORE=both PKG=./test/cluster
 
 test-kafka: test-tools kafka-jars test-programs ## Test PKG on Apache Kafka, with the tests that only it can pass
 	$(WITH_KAFKA) $(GO_TEST) -tags apache $(PKG)
@@ -50,8 +63,11 @@ test-kafka: test-tools kafka-jars test-programs ## Test PKG on Apache Kafka, wit
 test-programs:
 	go build $(RACE) -o $(TEST_BIN)/ ./cmd/... ./internal/harness/testenv/withservers
 
-test-tools: mongod
+test-tools: database
 	@scripts/need kcat curl chromium
+
+database:
+	@scripts/need $(if $(filter-out postgres,$(STORE)),mongod) $(if $(filter-out mongo,$(STORE)),postgres)
 
 mongod:
 	@scripts/need mongod

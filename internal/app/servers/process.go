@@ -1,8 +1,9 @@
-// Package servers runs mongod and Apache Kafka on loopback, for `satchel dev`, tests, the chaos run
-// and the benchmark.
+// Package servers runs mongod, PostgreSQL and Apache Kafka on loopback, for `satchel dev`, tests,
+// the chaos run and the benchmark.
 package servers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,7 +27,13 @@ type Process struct {
 	Path string
 	Args []string
 
+	// user runs it, if not nil.
+	user *syscall.Credential
+	// These replace SIGTERM in Stop, and SIGKILL when the parent ends.
+	stopSignal, orphanSignal syscall.Signal
+
 	mu      sync.Mutex
+	exit    error
 	running *os.Process
 	ended   chan struct{}
 }
@@ -39,15 +46,18 @@ func (p *Process) Start() error {
 	}
 	defer func() { _ = log.Close() }()
 	command := exec.Command(p.Path, p.Args...)
-	command.Stdout, command.Stderr, command.SysProcAttr = log, log, childAttributes()
+	command.Stdout, command.Stderr = log, log
 	started, ended := make(chan error), make(chan struct{})
 	go func() {
 		// Linux signals the child when the thread that started it ends, so keep that thread.
 		runtime.LockOSThread()
 		defer close(ended)
-		err := command.Start()
+		var err error
+		if command.SysProcAttr, err = p.childAttributes(); err == nil {
+			err = command.Start()
+		}
 		if started <- err; err == nil {
-			_ = command.Wait() // Await and the log tell how it ended
+			p.exit = command.Wait()
 		}
 	}()
 	if err := <-started; err != nil {
@@ -87,15 +97,29 @@ func (p *Process) Kill() {
 }
 
 // Stop asks the child to end, and kills it if it takes too long.
-func (p *Process) Stop() {
+func (p *Process) Stop() { p.end(cmp.Or(p.stopSignal, syscall.SIGTERM)) }
+
+func (p *Process) end(signal os.Signal) {
 	if running, ended := p.current(); running != nil {
-		p.Signal(syscall.SIGTERM)
+		p.Signal(signal)
 		select {
 		case <-ended:
 		case <-time.After(stopPatience):
 			p.Kill()
 		}
 	}
+}
+
+// finish runs a child that ends by itself.
+func (p *Process) finish(ctx context.Context) error {
+	if err := p.Start(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, p.Stop)()
+	if <-p.Ended(); p.exit != nil {
+		return fmt.Errorf("%s: %w; %s ends:\n%s", p.Path, p.exit, p.Log, p.logTail())
+	}
+	return nil
 }
 
 // Await calls ready until it succeeds, and fails with the end of the log if the child ends first.

@@ -33,7 +33,11 @@ var (
 func (e *Env) afterLogin(ctx context.Context, serve func(context.Context) error) error {
 	logins, ctx := errgroup.WithContext(ctx)
 	settled := make(chan struct{}, 2)
-	for _, logIn := range []func(context.Context) (refusal, outage error){e.logInToKafka, e.logInToMongo} {
+	logInToDatabase := e.logInToMongo
+	if e.Postgres != nil {
+		logInToDatabase = e.logInToPostgres
+	}
+	for _, logIn := range []func(context.Context) (refusal, outage error){e.logInToKafka, logInToDatabase} {
 		logins.Go(func() error {
 			for {
 				refusal, outage := logIn(ctx)

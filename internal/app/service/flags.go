@@ -8,11 +8,13 @@ import (
 
 // Flags are those of every program.
 type Flags struct {
-	Brokers      []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" help:"Kafka brokers, separated by commas."`
-	MongoURI     string   `name:"mongo-uri" placeholder:"URI" help:"MongoDB replica set (default mongodb://127.0.0.1:27017/?directConnection=true)."`
-	MongoURIFile string   `name:"mongo-uri-file" placeholder:"FILE" help:"File that holds the MongoDB URI, to keep its password off the command line."`
-	Namespace    string   `default:"satchel" help:"Prefix of topics, groups and databases."`
-	LogLevel     string   `default:"info" enum:"debug,info,warn,error" help:"Least level to log: ${enum}."`
+	Brokers         []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" help:"Kafka brokers, separated by commas."`
+	MongoURI        string   `name:"mongo-uri" placeholder:"URI" help:"MongoDB replica set (default mongodb://127.0.0.1:27017/?directConnection=true)."`
+	MongoURIFile    string   `name:"mongo-uri-file" placeholder:"FILE" help:"File that holds the MongoDB URI, to keep its password off the command line."`
+	PostgresURI     string   `name:"postgres-uri" placeholder:"URI" help:"PostgreSQL 16 or later, in place of MongoDB."`
+	PostgresURIFile string   `name:"postgres-uri-file" placeholder:"FILE" help:"File that holds the PostgreSQL URI."`
+	Namespace       string   `default:"satchel" help:"Prefix of topics, groups, and databases or schemas."`
+	LogLevel        string   `default:"info" enum:"debug,info,warn,error" help:"Least level to log: ${enum}."`
 
 	KafkaSecurity `embed:"" prefix:"kafka-"`
 }

@@ -19,11 +19,11 @@ func (e *Env) ReachKafka(ctx context.Context) error {
 	return nil
 }
 
-// shorten replaces the MongoDB driver's account of its whole topology with what a user can act on.
+// shorten replaces a driver's account of its whole topology with what a user can act on.
 func shorten(err error) error {
 	failure, ok := errors.AsType[topology.ServerSelectionError](err)
 	if !ok {
-		return err
+		return shortenPostgres(err)
 	}
 	var addresses []string
 	cause := errors.New("no server there is the replica set's primary")

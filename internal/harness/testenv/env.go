@@ -1,4 +1,7 @@
 // Package testenv gives each test a namespace of its own on the real servers that `make test` starts.
+//
+// A test runs on either database, unless its name has "Mongo" or "Postgres" in it: the Makefile then
+// leaves it out of the other's run. `make test-both` runs those that name both.
 package testenv
 
 import (
@@ -9,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/log/topics"
 )
 
@@ -23,8 +28,9 @@ const patience = 2 * time.Minute
 type Env struct {
 	*service.Env
 	// Brokers is as the --brokers flag takes it.
-	Brokers  string
-	MongoURI string
+	Brokers string
+	// One of these is empty.
+	MongoURI, PostgresURI string
 }
 
 func server(t testing.TB, variable string) string {
@@ -39,19 +45,34 @@ func server(t testing.TB, variable string) string {
 // MongoURI is the shared MongoDB.
 func MongoURI(t testing.TB) string { return server(t, "SATCHEL_TEST_MONGO_URI") }
 
+// PostgresURI is the shared PostgreSQL, as its superuser.
+func PostgresURI(t testing.TB) string { return server(t, "SATCHEL_TEST_POSTGRES_URI") }
+
+// OnPostgres reports whether New gives PostgreSQL, as under `make test STORE=postgres`.
+func OnPostgres() bool { return os.Getenv("SATCHEL_TEST_STORE") == "postgres" }
+
 // Brokers is the shared Kafka.
 func Brokers(t testing.TB) string { return server(t, "SATCHEL_TEST_BROKERS") }
 
 // ApacheKafka reports whether the shared Kafka is Apache's, and not the embedded broker.
 func ApacheKafka() bool { return os.Getenv("SATCHEL_TEST_BROKER_KIND") == "apache" }
 
-func open(t testing.TB, brokers, mongoURI string) *Env {
+func open(t testing.TB, brokers, databaseURI string, namespace stream.Namespace) *Env {
 	t.Helper()
-	flags := service.Flags{Brokers: strings.Split(brokers, ","), MongoURI: mongoURI, Namespace: "t" + strings.ToLower(rand.Text()[:12]), LogLevel: "warn"}
+	flags := service.Flags{Brokers: strings.Split(brokers, ","), MongoURI: databaseURI, Namespace: string(namespace), LogLevel: "warn"}
+	if strings.HasPrefix(databaseURI, "postgres") {
+		flags.MongoURI, flags.PostgresURI = "", databaseURI
+	}
 	env, err := flags.Open(t.Context())
 	require.NoError(t, err)
 	t.Cleanup(env.Close)
-	return &Env{env, brokers, mongoURI}
+	e := &Env{env, brokers, flags.MongoURI, flags.PostgresURI}
+	cleanUp(t, func(ctx context.Context) error { return e.Drop(ctx, e.StateName(), e.ViewsName()) })
+	return e
+}
+
+func freshNamespace() stream.Namespace {
+	return stream.Namespace("t" + strings.ToLower(rand.Text()[:12]))
 }
 
 // cleanUp tidies a shared server. A test's own server may be gone by then, so errors are no failure.
@@ -68,25 +89,37 @@ func cleanUp(t testing.TB, work func(context.Context) error) {
 // Mongo returns a fresh database.
 func Mongo(t testing.TB) *mongo.Database {
 	t.Helper()
-	db := open(t, "", MongoURI(t)).StateDB()
-	cleanUp(t, db.Drop)
-	return db
+	return open(t, "", MongoURI(t), freshNamespace()).StateDB()
+}
+
+// Postgres returns a pool set up as a program's is, and the name of a schema that does not exist yet.
+func Postgres(t testing.TB) (pool *pgxpool.Pool, schema string) {
+	t.Helper()
+	e := open(t, "", PostgresURI(t), freshNamespace())
+	return e.Postgres, e.StateName()
 }
 
 // New makes a namespace on the shared servers.
 func New(t testing.TB, partitions int) *Env {
 	t.Helper()
+	if OnPostgres() {
+		return NewOn(t, Brokers(t), PostgresURI(t), partitions)
+	}
 	return NewOn(t, Brokers(t), MongoURI(t), partitions)
 }
 
-// NewOn makes a namespace on the servers given.
-func NewOn(t testing.TB, brokers, mongoURI string, partitions int) *Env {
+// With is the same namespace and topics on another database.
+func (e *Env) With(t testing.TB, databaseURI string) *Env {
 	t.Helper()
-	e := open(t, brokers, mongoURI)
+	return open(t, e.Brokers, databaseURI, e.Namespace)
+}
+
+// NewOn makes a namespace on the servers given. The URI is of either database.
+func NewOn(t testing.TB, brokers, databaseURI string, partitions int) *Env {
+	t.Helper()
+	e := open(t, brokers, databaseURI, freshNamespace())
 	_, err := topics.Apply(t.Context(), e.Kafka, e.Namespace, topics.Default().WithPartitions(partitions))
 	require.NoError(t, err)
-	cleanUp(t, e.StateDB().Drop)
-	cleanUp(t, e.ViewsDB().Drop)
 	cleanUp(t, func(ctx context.Context) error {
 		return e.Kafka.DeleteTopics(ctx, e.Namespace.Commands(), e.Namespace.Events(), e.Namespace.Results(), e.Namespace.DeadLetters())
 	})

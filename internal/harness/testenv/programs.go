@@ -47,10 +47,15 @@ func Binary(t testing.TB, program string) string {
 	return path
 }
 
+// Variables is the environment of a program that runs in the namespace.
+func (e *Env) Variables() []string {
+	return append(os.Environ(), "SATCHEL_BROKERS="+e.Brokers, "SATCHEL_MONGO_URI="+e.MongoURI, "SATCHEL_POSTGRES_URI="+e.PostgresURI,
+		"SATCHEL_NAMESPACE="+string(e.Namespace), "GORACE=atexit_sleep_ms=0")
+}
+
 func (e *Env) command(ctx context.Context, path string, args []string) *exec.Cmd {
 	command := exec.CommandContext(ctx, path, args...)
-	command.Env = append(os.Environ(), "SATCHEL_BROKERS="+e.Brokers, "SATCHEL_MONGO_URI="+e.MongoURI, "SATCHEL_NAMESPACE="+string(e.Namespace),
-		"GORACE=atexit_sleep_ms=0")
+	command.Env = e.Variables()
 	return command
 }
 

@@ -1,0 +1,90 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+)
+
+// serverPatience is how long a call waits for the database to be reached, unless the URI says otherwise.
+const serverPatience = 5 * time.Second
+
+func (e *Env) openDatabase(ctx context.Context, f Flags) (err error) {
+	switch {
+	case f.PostgresURI == "" && f.PostgresURIFile == "":
+		e.Mongo, err = f.openMongo()
+	case f.MongoURI == "" && f.MongoURIFile == "":
+		e.Postgres, err = f.openPostgres(ctx)
+	default:
+		err = errors.New("give --mongo-uri or --postgres-uri, not both (their -file flags and SATCHEL_ variables count too)")
+	}
+	return err
+}
+
+func (f Flags) openMongo() (*mongo.Client, error) {
+	uri, err := f.mongoURI()
+	if err != nil {
+		return nil, err
+	}
+	client, err := mongo.Connect(options.Client().SetServerSelectionTimeout(serverPatience).ApplyURI(cmp.Or(uri, defaultMongoURI)))
+	if err != nil {
+		// The driver's error can quote the password.
+		return nil, errors.New("--mongo-uri is not a usable MongoDB URI: check its form, its options, its files and the escaping of its password")
+	}
+	return client, nil
+}
+
+// StateName is the MongoDB database, or the PostgreSQL schema, that holds the state and the ledger.
+func (e *Env) StateName() string { return string(e.Namespace) + "_state" }
+
+// ViewsName is the one that holds the built-in views.
+func (e *Env) ViewsName() string { return string(e.Namespace) + "_views" }
+
+// StateDB is StateName on MongoDB.
+func (e *Env) StateDB() *mongo.Database { return e.Mongo.Database(e.StateName()) }
+
+// ViewsDB is ViewsName on MongoDB.
+func (e *Env) ViewsDB() *mongo.Database { return e.Mongo.Database(e.ViewsName()) }
+
+// PingDatabase fails if the database does not answer.
+func (e *Env) PingDatabase(ctx context.Context) error {
+	if e.Postgres != nil {
+		return shortenPostgres(e.Postgres.Ping(ctx))
+	}
+	return e.Mongo.Ping(ctx, nil)
+}
+
+// Drop removes MongoDB databases, or PostgreSQL schemas, with all that they hold.
+func (e *Env) Drop(ctx context.Context, names ...string) (err error) {
+	for _, name := range names {
+		if e.Postgres != nil {
+			_, err = e.Postgres.Exec(ctx, "DROP SCHEMA IF EXISTS "+pgx.Identifier{name}.Sanitize()+" CASCADE")
+		} else {
+			err = e.Mongo.Database(name).Drop(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// closeDatabase does not wait long for a server that is down, which drops idle sessions by itself.
+func (e *Env) closeDatabase() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if e.Postgres == nil {
+		_ = e.Mongo.Disconnect(ctx)
+		return
+	}
+	go func() {
+		e.Postgres.Close()
+		cancel()
+	}()
+	<-ctx.Done()
+}
