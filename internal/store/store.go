@@ -6,24 +6,30 @@ import (
 	"context"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 )
-
-// Format is the version of the stored documents that this release reads and writes.
-const Format = 1
 
 // Store is safe for concurrent use. Apart from marks, its reads see only what a failover cannot undo.
 // An error that is none of this package's classes is an outage: wait and call again.
 type Store interface {
-	// Prepare makes an empty database ready, with the partition count and secret given, and
-	// returns the settings of any database: the first caller's win. It fails with ErrNewerFormat.
-	Prepare(ctx context.Context, partitions int, secret []byte) (Settings, error)
+	// Prepare makes an empty database ready with the settings given, and returns the settings of
+	// any database: the first caller's win. Nobody can still commit under an earlier format than
+	// the one returned. It fails with ErrNewerFormat.
+	Prepare(ctx context.Context, fresh Settings) (Settings, error)
+	// Format returns the active format, or 0 if the database was never prepared. It writes
+	// nothing, and fails with ErrNewerFormat.
+	Format(ctx context.Context) (format.Format, error)
+	// RaiseFormat makes a format the active one of a prepared database, unless that or a later one
+	// is. It fences every owner, replays too, by lengthening each token that is not empty. It may
+	// wait for a commit that is under way, and after an error it may be called again.
+	RaiseFormat(ctx context.Context, to format.Format) error
 	// Partitions returns every partition, in order.
 	Partitions(ctx context.Context) ([]Partition, error)
 	// TakeOver gives the partitions that are not replaying to token and clears their Stuck. Once
 	// it returns, no commit under an earlier token can land on those. It may wait for one that
-	// is under way.
-	TakeOver(ctx context.Context, partitions []int, token string) error
+	// is under way. It gives none, and does not fail, unless the active format is the one given.
+	TakeOver(ctx context.Context, partitions []int, token string, active format.Format) error
 	// Begin starts a transaction.
 	Begin(ctx context.Context) (Tx, error)
 	// Ledger returns up to limit of a partition's entries after a position, in order. It may
@@ -63,8 +69,10 @@ type Tx interface {
 	Abort(ctx context.Context)
 }
 
-// Settings are fixed when a database is first prepared.
+// Settings are given when a database is first prepared. Only Format ever changes.
 type Settings struct {
+	// Format is the active format: nothing that needs a later one may be written.
+	Format     format.Format
 	Partitions int
 	// Secret seeds the rolls.
 	Secret []byte

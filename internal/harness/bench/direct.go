@@ -35,7 +35,7 @@ func (b *bench) newDirect(ctx context.Context, work *workload) (*direct, func(),
 		return nil, nil, err
 	}
 	d := &direct{b, mongostore.New(env.StateDB()), work, make([]atomic.Int64, b.Partitions)}
-	if _, err = d.store.Prepare(ctx, b.Partitions, []byte("bench")); err == nil {
+	if _, err = d.store.Prepare(ctx, store.Settings{Format: format.Latest, Partitions: b.Partitions, Secret: []byte("bench")}); err == nil {
 		_, err = d.floor(ctx, work.welcome())
 	}
 	if err != nil {

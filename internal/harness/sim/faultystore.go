@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/store/memstore"
@@ -28,16 +29,24 @@ func (a *actor) tell(what string, write func() error) error {
 	return err
 }
 
-func (f faultyStore) Prepare(ctx context.Context, count int, secret []byte) (store.Settings, error) {
-	return ask(f.actor, "prepares", func() (store.Settings, error) { return f.inner.Prepare(ctx, count, secret) })
+func (f faultyStore) Prepare(ctx context.Context, fresh store.Settings) (store.Settings, error) {
+	return ask(f.actor, "prepares", func() (store.Settings, error) { return f.inner.Prepare(ctx, fresh) })
+}
+
+func (f faultyStore) Format(ctx context.Context) (format.Format, error) {
+	return ask(f.actor, "reads the format", func() (format.Format, error) { return f.inner.Format(ctx) })
+}
+
+func (f faultyStore) RaiseFormat(ctx context.Context, to format.Format) error {
+	return f.tell("raises the format", func() error { return f.inner.RaiseFormat(ctx, to) })
 }
 
 func (f faultyStore) Partitions(ctx context.Context) ([]store.Partition, error) {
 	return ask(f.actor, "reads the partitions", func() ([]store.Partition, error) { return f.inner.Partitions(ctx) })
 }
 
-func (f faultyStore) TakeOver(ctx context.Context, numbers []int, token string) error {
-	return f.tell("takes over", func() error { return f.inner.TakeOver(ctx, numbers, token) })
+func (f faultyStore) TakeOver(ctx context.Context, numbers []int, token string, active format.Format) error {
+	return f.tell("takes over", func() error { return f.inner.TakeOver(ctx, numbers, token, active) })
 }
 
 func (f faultyStore) Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error) {

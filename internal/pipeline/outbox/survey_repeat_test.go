@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/log/stream/memlog"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
@@ -24,7 +25,7 @@ func TestSurveyFromAMarkOnALateRepeat(t *testing.T) {
 			batch.Records = append(batch.Records, stream.Record{Value: fmt.Appendf(nil, `{"data":{"position":%d}}`, position)})
 		}
 		require.NoError(t, log.Append(t.Context(), []stream.Batch{batch})[0].Err)
-		_, err := db.Prepare(t.Context(), 1, nil)
+		_, err := db.Prepare(t.Context(), store.Settings{Format: format.Latest, Partitions: 1})
 		require.NoError(t, err)
 		require.NoError(t, db.EndReplay(t.Context(), "", []store.Partition{
 			{Progress: store.Progress{Position: 3}, Published: store.Published{Position: 1, Offset: 2}},

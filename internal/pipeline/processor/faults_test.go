@@ -14,6 +14,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
@@ -164,7 +165,7 @@ func TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped(t *testing.T) 
 	poison := playerOn(0, "poison")
 	causes := map[string]func(*rig) store.Store{
 		"validation": func(r *rig) store.Store {
-			_, err := r.store.Prepare(r.t.Context(), partitionCount, []byte("secret"))
+			_, err := r.store.Prepare(r.t.Context(), store.Settings{Format: format.Latest, Partitions: partitionCount, Secret: []byte("secret")})
 			require.NoError(r.t, err)
 			require.NoError(r.t, r.StateDB().RunCommand(r.t.Context(), bson.D{
 				{Key: "collMod", Value: "players"}, {Key: "validator", Value: bson.M{"_id": bson.M{"$ne": poison}}},

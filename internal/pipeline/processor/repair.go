@@ -43,6 +43,11 @@ func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// Read after the token, so that an upgrade in between fences the commit.
+	active, err := r.activeFormat(ctx)
+	if err != nil {
+		return "", err
+	}
 	var parcel outbox.Parcel
 	err = addDeadLetter(ctx, outbox.New(r.Store, r.Log, r.Namespace, r.Clock), &parcel, r.Namespace, number, record, "skipped: "+p.Stuck)
 	if err != nil {
@@ -60,7 +65,7 @@ func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
 	}
 	defer tx.Abort(ctx)
 	// A player whose documents cannot be read has no version to put in a rejection.
-	if batch.Entries, err = r.rejection(ctx, tx, p, record); err != nil && !errors.Is(err, store.ErrUnstorable) {
+	if batch.Entries, err = r.rejection(ctx, tx, p, record, active); err != nil && !errors.Is(err, store.ErrUnstorable) {
 		return "", err
 	}
 	batch.Advances[0].To.Position += int64(len(batch.Entries))
@@ -69,7 +74,7 @@ func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
 
 // rejection gives a skipped command a ledger entry, unless it has one. Otherwise each retry of it
 // would stop the partition again. The next takeover publishes the entry and answers the sender.
-func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, record stream.Record) ([]store.Entry, error) {
+func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, record stream.Record, active format.Format) ([]store.Entry, error) {
 	request, err := rules.Parse(record.Value)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrUnstorable, err)
@@ -91,9 +96,21 @@ func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, 
 	request.Payload, request.Invalid = nil, &events.Error{Code: events.NotAllowed, Message: "the command could not be committed, and an operator skipped it"}
 	origin := state.Origin{Partition: p.Number, Position: p.Position + 1}
 	decision, err := rules.Decide(world, request, rules.Setting{
-		Format: format.Latest, Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
+		Format: active, Namespace: string(r.Namespace), Catalog: &catalog.Catalog{}, Now: r.Clock.Now(), Origin: origin, Log: p.Log, Offset: p.Offset,
 	})
 	return []store.Entry{{Origin: origin, Request: key, Event: decision.Encoded, ReplyTo: request.ReplyTo}}, err
+}
+
+// activeFormat first finishes an upgrade that was interrupted.
+func (r Repairs) activeFormat(ctx context.Context) (format.Format, error) {
+	active, err := r.Store.Format(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if active == 0 {
+		return 0, errors.New("the database has no settings: it was dropped or is being restored")
+	}
+	return active, r.Store.RaiseFormat(ctx, active)
 }
 
 func (r Repairs) stuckRecord(ctx context.Context, p store.Partition) (stream.Record, error) {
@@ -142,8 +159,12 @@ func (r Repairs) Rewind(ctx context.Context) ([]string, error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
+	active, err := r.activeFormat(ctx)
+	if err != nil {
+		return nil, err
+	}
 	token := newToken(r.Clock)
-	if err := r.Store.TakeOver(ctx, numbers, token); err != nil {
+	if err := r.Store.TakeOver(ctx, numbers, token, active); err != nil {
 		return nil, err
 	}
 	if stored, err = r.Store.Partitions(ctx); err != nil {

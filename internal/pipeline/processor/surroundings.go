@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/store"
 )
 
@@ -55,7 +56,11 @@ func (l *Lane) prepare(ctx context.Context) error {
 		return fmt.Errorf("the partition count changed: %s has %d and %s has %d, but they must be equal and at most %d; %s",
 			l.Namespace.Commands(), count, l.Namespace.Events(), topics.events.Partitions, stream.MaxPartitions, recountRemedy)
 	}
-	settings, err := l.Store.Prepare(ctx, count, l.Secret)
+	starting, err := outbox.StartingFormat(ctx, l.Log, l.Namespace)
+	if err != nil {
+		return err
+	}
+	settings, err := l.Store.Prepare(ctx, store.Settings{Format: starting, Partitions: count, Secret: l.Secret})
 	if err != nil {
 		return fmt.Errorf("opening the database: %w", err)
 	}
@@ -69,6 +74,9 @@ func (l *Lane) prepare(ctx context.Context) error {
 	if known := l.world.topics; topics != known && slices.ContainsFunc(l.partitions, (*partition).owned) {
 		return errTopicChanged
 	}
+	if settings.Format != l.world.Format && slices.ContainsFunc(l.partitions, (*partition).owned) {
+		return errFormatChanged
+	}
 	l.world.Settings, l.world.topics = settings, topics
 	return nil
 }
@@ -76,7 +84,10 @@ func (l *Lane) prepare(ctx context.Context) error {
 const recountRemedy = "delete what changed, make it again with the first count (`satchel topics apply`), " +
 	"then run `satchel partition rewind` for commands or `satchel republish` for events"
 
-var errTopicChanged = errors.New("a topic was recreated or resized")
+var (
+	errTopicChanged  = errors.New("a topic was recreated or resized")
+	errFormatChanged = errors.New("the namespace's format has changed")
+)
 
 // inspect refuses to serve unless the database, the command log and the event log all agree.
 func (l *Lane) inspect(ctx context.Context) error {

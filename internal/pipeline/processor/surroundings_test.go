@@ -10,10 +10,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/log/topics"
-	"github.com/satchel/satchel/internal/store"
 )
 
 func (r *rig) recreate(partitions int, names ...string) {
@@ -152,7 +152,7 @@ func TestALateRepeatDoesNotHideThatAnotherPartitionIsAhead(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.served()
-	_, err := r.StateDB().Collection("settings").UpdateByID(t.Context(), "settings", bson.M{"$set": bson.M{"format": store.Format + 1}})
+	_, err := r.StateDB().Collection("settings").UpdateByID(t.Context(), "settings", bson.M{"$set": bson.M{"format": format.Latest + 1}})
 	require.NoError(t, err)
 	lane, _ := r.run(r.config())
 	r.awaitProblem(lane, "format is newer", "run a later release")

@@ -32,7 +32,7 @@ func (l *Lane) takeOver(ctx context.Context) error {
 		numbers[i] = p.number
 	}
 	token := newToken(l.Clock)
-	if err := l.Store.TakeOver(ctx, numbers, token); err != nil {
+	if err := l.Store.TakeOver(ctx, numbers, token, l.world.Format); err != nil {
 		return fmt.Errorf("taking over: %w", err)
 	}
 	stored, err := l.storedPartitions(ctx)

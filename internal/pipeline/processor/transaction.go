@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
@@ -110,7 +109,7 @@ func keyOf(a *arrival) store.Request {
 func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origin) (outbox.Fact, *state.Event, error) {
 	l := t.lane
 	setting := rules.Setting{
-		Format: format.Latest, Namespace: string(l.Namespace), Catalog: t.edition.Catalog, Secret: l.world.Secret,
+		Format: l.world.Format, Namespace: string(l.Namespace), Catalog: t.edition.Catalog, Secret: l.world.Secret,
 		Now: l.Clock.Now(), SentAt: a.Time, Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset,
 	}
 	decision, err := rules.Decide(t.world, a.request, setting)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/testenv"
@@ -27,7 +28,7 @@ func (c *stoppedClock) Now() time.Time { return c.now }
 func TestSweep(t *testing.T) {
 	env := testenv.New(t, 3)
 	db := mongostore.New(env.StateDB())
-	_, err := db.Prepare(t.Context(), 3, nil)
+	_, err := db.Prepare(t.Context(), store.Settings{Format: format.Latest, Partitions: 3})
 	require.NoError(t, err)
 	deadline := time.Now().Truncate(time.Second)
 	var changes state.Changes

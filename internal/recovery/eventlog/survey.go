@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/events"
@@ -42,6 +43,8 @@ type Survey struct {
 	Last Mark
 	// Needs maps other partitions to the highest position that those events depend on.
 	Needs map[int]int64
+	// Format is the latest among those events.
+	Format format.Format
 	// Foreign counts the records that are not Satchel's events, which are passed over.
 	Foreign int64
 
@@ -132,6 +135,7 @@ func (s *Survey) Extend(ctx context.Context, bounds stream.Bounds, stop func(pos
 
 func (s *Survey) accept(h *head, record stream.Record) {
 	s.Last = Mark{h.Data.Position, record.Offset, h.Data.Replay.Log, h.Data.Replay.Offset}
+	s.Format = max(s.Format, format.Format(h.Data.SchemaVersion))
 	for _, origin := range h.Data.Replay.After {
 		s.Needs[origin.Partition] = max(s.Needs[origin.Partition], origin.Position)
 	}

@@ -8,11 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/recovery/replay"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/client"
 )
 
@@ -36,7 +38,7 @@ func BenchmarkReplay(b *testing.B) {
 		require.NoError(b, err)
 	}
 	rate := func(work func()) float64 {
-		_, err := r.Store.Prepare(b.Context(), r.Partitions, []byte("not a secret"))
+		_, err := r.Store.Prepare(b.Context(), store.Settings{Format: format.Latest, Partitions: r.Partitions, Secret: []byte("not a secret")})
 		require.NoError(b, err)
 		began := time.Now()
 		work()

@@ -17,7 +17,9 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/recovery/eventlog"
 	"github.com/satchel/satchel/internal/store"
 )
@@ -102,9 +104,12 @@ func Run(ctx context.Context, config Config) (*Summary, error) {
 	if _, err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.raiseFormat(ctx); err != nil {
+		return nil, fmt.Errorf("raising the database to the events' format: %w", err)
+	}
 	if err := r.rebuild(ctx); err != nil {
 		if fenced, ok := errors.AsType[*store.FencedError](err); ok {
-			return nil, fmt.Errorf("another replay has taken over: %w", fenced)
+			return nil, fmt.Errorf("another replay has taken over, or an upgrade: %w", fenced)
 		}
 		return nil, fmt.Errorf("%w: %w", ErrUnfinished, err)
 	}
@@ -120,7 +125,11 @@ func Run(ctx context.Context, config Config) (*Summary, error) {
 
 // prepare gives a lost database a new secret, which is safe: every roll that anyone saw is in an event.
 func (r *run) prepare(ctx context.Context) ([]store.Partition, error) {
-	settings, err := r.Store.Prepare(ctx, r.count, r.Secret)
+	starting, err := outbox.StartingFormat(ctx, r.Log, r.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := r.Store.Prepare(ctx, store.Settings{Format: starting, Partitions: r.count, Secret: r.Secret})
 	if err != nil {
 		return nil, fmt.Errorf("preparing the database: %w", err)
 	}
@@ -132,6 +141,15 @@ func (r *run) prepare(ctx context.Context) ([]store.Partition, error) {
 		return nil, fmt.Errorf("the database has the positions of %d of its %d partitions: drop it, or replay --into a new one", len(stored), settings.Partitions)
 	}
 	return stored, r.checkCount(settings.Partitions)
+}
+
+// raiseFormat keeps an earlier release away from what the events will put in the database.
+func (r *run) raiseFormat(ctx context.Context) error {
+	needed := format.One
+	for _, survey := range r.surveys {
+		needed = max(needed, survey.Format)
+	}
+	return r.Store.RaiseFormat(ctx, needed)
 }
 
 func (r *run) rebuild(ctx context.Context) (err error) {

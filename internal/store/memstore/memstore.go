@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 )
@@ -67,16 +68,44 @@ func (s *Store) Backup() *Store {
 }
 
 // Prepare implements store.Store.
-func (s *Store) Prepare(_ context.Context, partitions int, secret []byte) (store.Settings, error) {
+func (s *Store) Prepare(_ context.Context, fresh store.Settings) (store.Settings, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.settings.Partitions == 0 {
-		s.settings = store.Settings{Partitions: partitions, Secret: slices.Clone(secret)}
-		for number := range partitions {
+		s.settings = cloneSettings(fresh)
+		for number := range fresh.Partitions {
 			s.data.partitions = append(s.data.partitions, store.Partition{Number: number})
 		}
 	}
-	return store.Settings{Partitions: s.settings.Partitions, Secret: slices.Clone(s.settings.Secret)}, nil
+	return cloneSettings(s.settings), nil
+}
+
+func cloneSettings(settings store.Settings) store.Settings {
+	settings.Secret = slices.Clone(settings.Secret)
+	return settings
+}
+
+// Format implements store.Store.
+func (s *Store) Format(context.Context) (format.Format, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settings.Format, nil
+}
+
+// RaiseFormat implements store.Store.
+func (s *Store) RaiseFormat(_ context.Context, to format.Format) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.settings.Format >= to {
+		return nil
+	}
+	s.settings.Format = to
+	for i := range s.data.partitions {
+		if p := &s.data.partitions[i]; p.Token != "" {
+			p.Token += "+"
+		}
+	}
+	return nil
 }
 
 // Partitions implements store.Store.
@@ -91,11 +120,11 @@ func (s *Store) Partitions(context.Context) ([]store.Partition, error) {
 }
 
 // TakeOver implements store.Store.
-func (s *Store) TakeOver(_ context.Context, partitions []int, token string) error {
+func (s *Store) TakeOver(_ context.Context, partitions []int, token string, active format.Format) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range s.data.partitions {
-		if p := &s.data.partitions[i]; slices.Contains(partitions, i) && !p.Replaying {
+		if p := &s.data.partitions[i]; slices.Contains(partitions, i) && !p.Replaying && active == s.settings.Format {
 			p.Token, p.Stuck = token, ""
 		}
 	}

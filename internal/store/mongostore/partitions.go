@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/store"
 )
 
@@ -69,11 +70,11 @@ func (s *Store) Partitions(ctx context.Context) ([]store.Partition, error) {
 }
 
 // TakeOver implements store.Store.
-func (s *Store) TakeOver(ctx context.Context, numbers []int, token string) error {
+func (s *Store) TakeOver(ctx context.Context, numbers []int, token string, active format.Format) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err := s.db.Collection(partitions).UpdateMany(ctx,
-		append(oneOf("_id", numbers), bson.E{Key: "replaying", Value: false}),
+		append(oneOf("_id", numbers), freeAt(active)...),
 		equals("$set", bson.D{{Key: "token", Value: token}, {Key: "stuck", Value: ""}}))
 	return err
 }

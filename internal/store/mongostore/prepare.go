@@ -1,6 +1,7 @@
 package mongostore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/store"
 )
 
@@ -19,16 +21,16 @@ var ErrUnsuitableServer = errors.New("this MongoDB cannot run Satchel")
 const wireVersionOfMongoDB8 = 25
 
 type settingsDocument struct {
-	Format     int    `bson:"format"`
-	Partitions int    `bson:"partitions"`
-	Secret     []byte `bson:"secret"`
+	Format     format.Format `bson:"format"`
+	Partitions int           `bson:"partitions"`
+	Secret     []byte        `bson:"secret"`
 }
 
 var settingsID = equals("_id", "settings")
 
 // Prepare implements store.Store. The settings are written last, so finding them means that the
 // rest exists.
-func (s *Store) Prepare(ctx context.Context, partitionCount int, secret []byte) (store.Settings, error) {
+func (s *Store) Prepare(ctx context.Context, fresh store.Settings) (store.Settings, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute) // an index may have to be built
 	defer cancel()
 	found, err := s.readSettings(ctx)
@@ -45,17 +47,17 @@ func (s *Store) Prepare(ctx context.Context, partitionCount int, secret []byte) 
 		s.schemaChecked.Store(true)
 	}
 	if found == nil {
-		if err := s.createPartitions(ctx, partitionCount); err != nil {
+		if err := s.createPartitions(ctx, fresh.Partitions); err != nil {
 			return store.Settings{}, err
 		}
-		found = &settingsDocument{store.Format, partitionCount, secret}
+		found = new(settingsDocument(fresh))
 		err := s.db.Collection(settings).FindOneAndUpdate(ctx, settingsID, equals("$setOnInsert", *found),
 			options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Decode(found)
-		if err != nil {
+		if err = cmp.Or(err, s.checkFormat(found.Format)); err != nil {
 			return store.Settings{}, err
 		}
 	}
-	return store.Settings{Partitions: found.Partitions, Secret: found.Secret}, nil
+	return store.Settings(*found), s.fenceEarlierFormats(ctx, found.Format)
 }
 
 // readSettings returns nil for a database that was never prepared.
@@ -64,11 +66,7 @@ func (s *Store) readSettings(ctx context.Context) (*settingsDocument, error) {
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	if found[0].Format > store.Format {
-		return nil, fmt.Errorf("%w: %s has format %d and this release reads up to %d; run a later release",
-			store.ErrNewerFormat, s.db.Name(), found[0].Format, store.Format)
-	}
-	return &found[0], nil
+	return &found[0], s.checkFormat(found[0].Format)
 }
 
 // CheckServer fails with ErrUnsuitableServer, or with an outage.

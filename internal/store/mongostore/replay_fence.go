@@ -43,10 +43,9 @@ func (s *Store) EndReplay(ctx context.Context, token string, rebuilt []store.Par
 		writes = append(writes,
 			s.write(ledger, &mongo.ClientDeleteManyModel{Filter: equals("_id", beyond)}),
 			s.write(published, &mongo.ClientReplaceOneModel{Filter: equals("_id", p.Number), Replacement: markFields(p.Published)}),
-			s.write(partitions, &mongo.ClientReplaceOneModel{
-				Filter: equals("_id", p.Number), Replacement: partitionFields{Token: token, Progress: progressFields(p.Progress)},
-			}))
+			s.write(partitions, &mongo.ClientUpdateOneModel{Filter: equals("_id", p.Number), Update: equals("$set", progressFields(p.Progress))}))
 	}
+	writes = append(writes, s.endReplaying(numbers))
 	return s.whileHolding(ctx, numbers, token, func() error { return s.writeFenced(ctx, numbers, token, writes) })
 }
 

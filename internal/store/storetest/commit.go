@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 )
@@ -43,7 +44,7 @@ var commitDuties = []duty{
 		batch.Advances = append(batch.Advances, f.batch(f.other, state.Changes{}).Advances...)
 		tx := f.begin()
 		f.Nil(f.sharedIn(tx, f.vault(1, 1).Key()))
-		f.NoError(f.store.TakeOver(f.Context(), []int{f.other}, "heir"))
+		f.NoError(f.store.TakeOver(f.Context(), []int{f.other}, "heir", format.Latest))
 
 		f.fenced(tx.Commit(f.Context(), batch), f.other)
 		f.fenced(f.commit(batch), f.other)
@@ -61,7 +62,7 @@ var commitDuties = []duty{
 		batch.Advances[0].To.Stuck = "too large"
 		f.NoError(f.commit(batch))
 		f.Equal("too large", f.partition(f.home).Stuck)
-		f.NoError(f.store.TakeOver(f.Context(), []int{f.home}, "heir"))
+		f.NoError(f.store.TakeOver(f.Context(), []int{f.home}, "heir", format.Latest))
 		f.Equal(store.Partition{Number: f.home, Token: "heir", Progress: store.Progress{Log: "log", Offset: 1}}, f.partition(f.home))
 	}},
 	{"every document's write is conditional on its version", func(f *fixture) {

@@ -3,6 +3,7 @@ package storetest
 import (
 	"slices"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 )
@@ -19,7 +20,7 @@ var replayDuties = []duty{
 		batch := f.batch(f.home, state.Changes{})
 		f.beginReplay()
 		f.fenced(f.commit(batch), f.home)
-		f.NoError(f.store.TakeOver(f.Context(), []int{f.home, f.other}, "heir"))
+		f.NoError(f.store.TakeOver(f.Context(), []int{f.home, f.other}, "heir", format.Latest))
 		f.Equal(store.Partition{Number: f.home, Token: replayer, Replaying: true, Progress: store.Progress{Log: "log", Offset: 1, Position: 2}}, f.partition(f.home))
 		f.Equal("heir", f.partition(f.other).Token)
 
@@ -30,7 +31,7 @@ var replayDuties = []duty{
 		f.NoError(f.store.EndReplay(f.Context(), replayer, []store.Partition{rebuilt}))
 		f.Equal(rebuilt, f.partition(f.home))
 		same(f, []store.Entry{f.entry(1, "r1")}, f.ledger())
-		f.NoError(f.store.TakeOver(f.Context(), []int{f.home}, "heir"))
+		f.NoError(f.store.TakeOver(f.Context(), []int{f.home}, "heir", format.Latest))
 		f.Equal("heir", f.partition(f.home).Token)
 		f.NoError(f.commit(f.batch(f.home, state.Changes{}, f.entry(2, "r2"))))
 	}},

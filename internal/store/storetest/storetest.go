@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/recovery/replay"
 	"github.com/satchel/satchel/internal/recovery/verify"
@@ -39,23 +40,30 @@ func Run(t *testing.T, s Store) {
 	none, err := s.Partitions(t.Context())
 	require.NoError(t, err)
 	require.Empty(t, none, "a database that was never prepared has no partitions")
-	for _, try := range []store.Settings{{Partitions: count, Secret: []byte("first")}, {Partitions: 1, Secret: []byte("second")}} {
-		settings, err := s.Prepare(t.Context(), try.Partitions, try.Secret)
+	active, err := s.Format(t.Context())
+	require.NoError(t, err)
+	require.Zero(t, active, "nor a format")
+	first := store.Settings{Format: format.One, Partitions: count + upgradePartitions, Secret: []byte("first")}
+	for _, try := range []store.Settings{first, {Format: format.Latest, Partitions: 1, Secret: []byte("second")}} {
+		settings, err := s.Prepare(t.Context(), try)
 		require.NoError(t, err)
-		require.Equal(t, store.Settings{Partitions: count, Secret: []byte("first")}, settings, "the first caller's settings win")
+		require.Equal(t, first, settings, "the first caller's settings win")
 	}
 	partitions, err := s.Partitions(t.Context())
 	require.NoError(t, err)
-	require.Len(t, partitions, count)
+	require.Len(t, partitions, first.Partitions)
 	for number, partition := range partitions {
 		require.Equal(t, store.Partition{Number: number}, partition)
 	}
 	require.NoError(t, s.SaveCatalog(t.Context(), "hash", []byte("text")))
+	t.Run("raising the format fences every owner", func(t *testing.T) {
+		checkUpgrade(&fixture{T: t, Assertions: require.New(t), store: s, home: count, other: count + 1}, first)
+	})
 
 	for i, duty := range duties {
 		t.Run(duty.name, func(t *testing.T) {
 			f := &fixture{T: t, Assertions: require.New(t), store: s, home: 2 * i, other: 2*i + 1}
-			f.NoError(s.TakeOver(t.Context(), []int{f.home, f.other}, owner))
+			f.NoError(s.TakeOver(t.Context(), []int{f.home, f.other}, owner, format.Latest))
 			duty.check(f)
 		})
 	}

@@ -1,0 +1,78 @@
+package mongostore
+
+import (
+	"context"
+	"fmt"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+
+	"github.com/satchel/satchel/internal/core/format"
+	"github.com/satchel/satchel/internal/store"
+)
+
+// The settings hold the active format, and each partition past format 1 holds a copy, on which a
+// takeover is conditional. The first release knows of no copy, but takes only a partition with
+// `replaying: false`. Past format 1 that field is therefore either true or absent.
+
+// Format implements store.Store.
+func (s *Store) Format(ctx context.Context) (format.Format, error) {
+	found, err := s.readSettings(ctx)
+	if err != nil || found == nil {
+		return 0, err
+	}
+	return found.Format, nil
+}
+
+func (s *Store) checkFormat(active format.Format) error {
+	if active > format.Latest {
+		return fmt.Errorf("%w: %s has format %d and this release reads up to %d; run a later release",
+			store.ErrNewerFormat, s.db.Name(), active, format.Latest)
+	}
+	return nil
+}
+
+// RaiseFormat implements store.Store. One transaction over every partition would lose to the lanes
+// for ever, so it takes two steps, and Prepare takes the second too before anyone uses the format.
+func (s *Store) RaiseFormat(ctx context.Context, to format.Format) error {
+	ctx, cancel := context.WithTimeout(ctx, fenceTimeout)
+	defer cancel()
+	if _, err := s.db.Collection(settings).UpdateOne(ctx, settingsID, equals("$max", equals("format", to))); err != nil {
+		return err
+	}
+	return s.fenceEarlierFormats(ctx, to)
+}
+
+// fenceTimeout outlasts a frozen owner's transaction under MongoDB's default lifetime of a minute.
+const fenceTimeout = 5 * callTimeout
+
+// fenceEarlierFormats brings every partition to the active format, and takes it from its owner.
+func (s *Store) fenceEarlierFormats(ctx context.Context, active format.Format) error {
+	if active == format.One {
+		return nil
+	}
+	_, err := s.db.Collection(partitions).UpdateMany(ctx,
+		equals("format", equals("$not", equals("$gte", active))),
+		mongo.Pipeline{equals("$set", bson.M{
+			"format":    active,
+			"token":     equals("$cond", bson.A{equals("$eq", bson.A{"$token", ""}), "", equals("$concat", bson.A{"$token", "+"})}),
+			"replaying": equals("$cond", bson.A{"$replaying", true, "$$REMOVE"}),
+		})})
+	return err
+}
+
+// freeAt matches the partitions that are at a format and not replaying.
+func freeAt(active format.Format) bson.D {
+	if active == format.One {
+		return bson.D{{Key: "format", Value: equals("$exists", false)}, {Key: "replaying", Value: false}}
+	}
+	return bson.D{{Key: "format", Value: active}, {Key: "replaying", Value: equals("$exists", false)}}
+}
+
+// endReplaying frees partitions, each in the way of its format.
+func (s *Store) endReplaying(numbers []int) mongo.ClientBulkWrite {
+	return s.write(partitions, &mongo.ClientUpdateManyModel{
+		Filter: oneOf("_id", numbers),
+		Update: mongo.Pipeline{equals("$set", equals("replaying", equals("$cond", bson.A{"$format", "$$REMOVE", false})))},
+	})
+}
