@@ -14,6 +14,11 @@ var (
 	// ErrUnstorable means that the same batch would fail again: it is too large, breaks a
 	// validator or needs a document that cannot be read.
 	ErrUnstorable = errors.New("the database cannot do this")
+	// ErrOverAllowance means that a read passed its context's Allowance: ask for less at once.
+	ErrOverAllowance = errors.New("the transaction reads too much")
+	// ErrExpired means that the database ended the transaction before its commit, most likely for
+	// its age. Nothing was written, and a smaller batch may finish in time.
+	ErrExpired = errors.New("the database ended the transaction")
 	// ErrNewerFormat means that a later release wrote the database.
 	ErrNewerFormat = errors.New("the database's format is newer than this release")
 )

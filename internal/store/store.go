@@ -49,7 +49,8 @@ type Store interface {
 }
 
 // Tx reads one snapshot, taken at its first call, and writes all or nothing.
-// It serves one goroutine and ends with Commit or Abort. Any call may fail with ErrConflict.
+// It serves one goroutine and ends with Commit or Abort. Any call may fail with ErrConflict or
+// ErrExpired, and a read with ErrOverAllowance.
 type Tx interface {
 	// Lock keeps other transactions from writing those of the documents that exist, and does not
 	// change them. It does not wait: it fails with ErrConflict if another holds one.
@@ -120,9 +121,11 @@ type Entry struct {
 	Request Request
 	// Event is the event exactly as it is published.
 	Event []byte
-	// ReplyTo and Trace let whoever publishes the event also answer the sender.
+	// ReplyTo, Trace and TraceState let whoever publishes the event also answer the sender.
 	ReplyTo string
 	Trace   string
+	// TraceState is empty in format 1.
+	TraceState string
 }
 
 // Batch is what one transaction writes.

@@ -68,31 +68,34 @@ func (t *transaction) Lock(_ context.Context, keys []state.Key) error {
 	})
 }
 
-func (t *transaction) Answers(_ context.Context, requests []store.Request) (entries []store.Entry, err error) {
+func (t *transaction) Answers(ctx context.Context, requests []store.Request) (entries []store.Entry, err error) {
 	err = t.call(func() error {
 		for _, request := range distinct(requests) {
 			if origin, ok := t.seen.requests[request]; ok {
 				entries = append(entries, cloneEntry(t.seen.ledger[origin]))
 			}
 		}
-		return nil
+		return spend(ctx, len(entries))
 	})
 	return entries, err
 }
 
-func (t *transaction) Players(_ context.Context, ids []string) (players []state.Owned, err error) {
+// spend charges a flat size, since these documents are never encoded.
+func spend(ctx context.Context, documents int) error { return store.Spend(ctx, 1024*documents) }
+
+func (t *transaction) Players(ctx context.Context, ids []string) (players []state.Owned, err error) {
 	err = t.call(func() error {
 		for _, id := range distinct(ids) {
 			if owned, ok := t.seen.players[id]; ok {
 				players = append(players, cloneOwned(owned))
 			}
 		}
-		return nil
+		return spend(ctx, len(players))
 	})
 	return players, err
 }
 
-func (t *transaction) Shared(_ context.Context, needs state.Needs) (found state.Found, err error) {
+func (t *transaction) Shared(ctx context.Context, needs state.Needs) (found state.Found, err error) {
 	err = t.call(func() error {
 		for _, key := range distinct(needs.Documents) {
 			if document := t.seen.shared[key]; document != nil {
@@ -111,7 +114,7 @@ func (t *transaction) Shared(_ context.Context, needs state.Needs) (found state.
 			}
 			found.Listings = append(found.Listings, ids)
 		}
-		return nil
+		return spend(ctx, len(found.Documents)+len(slices.Concat(found.Inboxes...)))
 	})
 	return found, err
 }

@@ -17,6 +17,8 @@ const (
 	codeNamespaceExists             = 48
 	codeWriteConflict               = 112
 	codeValidationFailure           = 121
+	codeNoSuchTransaction           = 251
+	codeTransactionExpired          = 290
 	codeTransactionTooLarge         = 257
 	codeTransactionTooLargeForCache = 388
 	codeObjectTooLarge              = 10334
@@ -32,6 +34,8 @@ func classify(err error) error {
 		return fmt.Errorf("%w: %w", store.ErrUnmatched, err)
 	case hasCode(err, codeWriteConflict, codeLockTimeout):
 		return fmt.Errorf("%w: %w", store.ErrConflict, err)
+	case hasCode(err, codeNoSuchTransaction, codeTransactionExpired):
+		return fmt.Errorf("%w: %w", store.ErrExpired, err)
 	case hasCode(err, codeValidationFailure, codeTransactionTooLarge, codeTransactionTooLargeForCache, codeObjectTooLarge),
 		errors.Is(err, driver.ErrDocumentTooLarge), errors.As(err, new(*bson.DecodeError)):
 		return fmt.Errorf("%w: %w", store.ErrUnstorable, err)

@@ -23,12 +23,13 @@ const ledgerPageBytes = 4 << 20
 const packFrom = 128 << 10
 
 type ledgerDocument struct {
-	ID      int64  `bson:"_id"`
-	Request string `bson:"request"`
-	Event   []byte `bson:"event"`
-	Packed  []byte `bson:"eventZstd"`
-	ReplyTo string `bson:"replyTo"`
-	Trace   string `bson:"trace"`
+	ID         int64  `bson:"_id"`
+	Request    string `bson:"request"`
+	Event      []byte `bson:"event"`
+	Packed     []byte `bson:"eventZstd"`
+	ReplyTo    string `bson:"replyTo"`
+	Trace      string `bson:"trace"`
+	TraceState string `bson:"traceState"`
 }
 
 func ledgerID(partition int, position int64) int64 { return int64(partition)<<positionBits | position }
@@ -46,7 +47,8 @@ func encodeEntry(e store.Entry) bson.Raw {
 		body = bsoncore.AppendBinaryElement(body, "eventZstd", bson.TypeBinaryGeneric, zstd.EncodeTo(nil, e.Event))
 	}
 	body = appendUnlessEmpty(body, "replyTo", e.ReplyTo)
-	return endDocument(appendUnlessEmpty(body, "trace", e.Trace), start)
+	body = appendUnlessEmpty(body, "trace", e.Trace)
+	return endDocument(appendUnlessEmpty(body, "traceState", e.TraceState), start)
 }
 
 func (d ledgerDocument) entry() store.Entry {
@@ -58,7 +60,7 @@ func (d ledgerDocument) entry() store.Entry {
 	return store.Entry{
 		Origin:  state.Origin{Partition: int(d.ID >> positionBits), Position: d.ID & (1<<positionBits - 1)},
 		Request: store.Request{PlayerID: playerID, ID: requestID},
-		Event:   d.Event, ReplyTo: d.ReplyTo, Trace: d.Trace,
+		Event:   d.Event, ReplyTo: d.ReplyTo, Trace: d.Trace, TraceState: d.TraceState,
 	}
 }
 
@@ -93,6 +95,11 @@ func (s *Store) findAnswers(ctx context.Context, requests []store.Request) ([]st
 	entries := make([]store.Entry, len(found))
 	for i, document := range found {
 		entries[i] = document.entry()
+		if document.Packed != nil {
+			if err := store.Spend(ctx, len(entries[i].Event)); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return entries, err
 }

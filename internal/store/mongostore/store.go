@@ -49,8 +49,19 @@ func findAll[T any](ctx context.Context, collection *mongo.Collection, filter bs
 	if err != nil {
 		return nil, classify(err)
 	}
+	defer func() { _ = cursor.Close(ctx) }()
 	var found []T
-	return found, classify(cursor.All(ctx, &found))
+	for cursor.Next(ctx) {
+		if err := store.Spend(ctx, len(cursor.Current)); err != nil {
+			return nil, err
+		}
+		var document T
+		if err := cursor.Decode(&document); err != nil {
+			return nil, classify(err)
+		}
+		found = append(found, document)
+	}
+	return found, classify(cursor.Err())
 }
 
 func equals[T any](field string, value T) bson.D { return bson.D{{Key: field, Value: value}} }

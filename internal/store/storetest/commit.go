@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 
@@ -12,7 +13,7 @@ import (
 var commitDuties = []duty{
 	{"a commit stores players, entries and progress", func(f *fixture) {
 		entry := f.entry(1, "r1")
-		entry.ReplyTo, entry.Trace = "replies", "trace"
+		entry.ReplyTo, entry.Trace, entry.TraceState = "replies", "trace", "vendor=1"
 		f.NoError(f.commit(f.batch(f.home, ownedChanges(f.player("ann", 1, 5), 0), entry)))
 		f.NoError(f.commit(f.batch(f.home, ownedChanges(f.player("ann", 4, 9), 1))))
 
@@ -22,6 +23,20 @@ var commitDuties = []duty{
 		answers, err := f.begin().Answers(f.Context(), []store.Request{entry.Request, {PlayerID: f.id("bob"), ID: "r1"}})
 		f.NoError(err)
 		same(f, []store.Entry{entry}, answers)
+	}},
+	{"every read is charged to an allowance", func(f *fixture) {
+		entry, vault, changes := f.entry(1, "r1"), f.vault(1, 5), ownedChanges(f.player("ann", 1, 5), 0)
+		changes.Shared = sharedChanges(vault).Shared
+		f.NoError(f.commit(f.batch(f.home, changes, entry)))
+		for most, want := range map[int]error{1: store.ErrOverAllowance, 1 << 20: nil} {
+			within := func() context.Context { return store.WithAllowance(f.Context(), &store.Allowance{Most: most}) }
+			_, err := f.begin().Answers(within(), []store.Request{entry.Request})
+			f.ErrorIs(err, want)
+			_, err = f.begin().Players(within(), []string{f.id("ann")})
+			f.ErrorIs(err, want)
+			_, err = f.begin().Shared(within(), state.Needs{Documents: []state.Key{vault.Key()}})
+			f.ErrorIs(err, want)
+		}
 	}},
 	{"no memory is shared with the caller", func(f *fixture) {
 		ann, vault, entry := f.player("ann", 1, 5), f.vault(1, 5), f.entry(1, "r1")
