@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"sync"
 	"time"
 
 	"github.com/satchel/satchel/internal/core/format"
@@ -26,6 +27,8 @@ type Catalog struct {
 
 	// needs is no part of the hash, and is zero unless the file needs more than format 1.
 	needs format.Format
+	// openings remembers each table's Opening.
+	openings sync.Map
 }
 
 // Bag gives a new player's bag size and the most that player.update may set.

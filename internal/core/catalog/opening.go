@@ -1,0 +1,154 @@
+package catalog
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/satchel/satchel/pkg/commands"
+)
+
+// What one command can carry.
+const (
+	MaxEventBytes = 512 << 10
+	// MaxWork is in units of roughly 100 ns.
+	MaxWork = 5_000_000
+)
+
+// What rolled goods add to an event besides their ids, if they are mailed.
+const (
+	stackBytes    = 210
+	instanceBytes = 470
+	affixBytes    = 60
+	counterBytes  = 32
+	// envelopeBytes is ample for the rest of an event that only opens a table.
+	envelopeBytes = 8 << 10
+)
+
+// Worst bounds what a roll can bring, however it falls. The rules check it before rolling, so
+// whatever makes a roll give more, or record more, must be counted here. Sums stop at the largest int64.
+type Worst struct {
+	// Work is in the units of MaxWork, and Amount is the most of any one asset.
+	Work, Amount int64
+	// each is the bytes that every repeat adds. A stack or a counter is written once however often it
+	// is drawn, so those take the lesser of stacks, for what is drawn, and pool, for all that could be.
+	each, stacks, pool int64
+}
+
+// Bytes is the most that the goods and counters add to an event, if the goods are mailed.
+func (w Worst) Bytes() int64 { return plus(w.each, min(w.stacks, w.pool)) }
+
+// Times bounds count repeats.
+func (w Worst) Times(count int64) Worst {
+	return Worst{times(w.Work, count), times(w.Amount, count), times(w.each, count), times(w.stacks, count), w.pool}
+}
+
+// and bounds both of two things.
+func (w Worst) and(o Worst) Worst {
+	return Worst{plus(w.Work, o.Work), plus(w.Amount, o.Amount), plus(w.each, o.each), plus(w.stacks, o.stacks), plus(w.pool, o.pool)}
+}
+
+// or bounds either of two things.
+func (w Worst) or(o Worst) Worst {
+	return Worst{max(w.Work, o.Work), max(w.Amount, o.Amount), max(w.each, o.each), max(w.stacks, o.stacks), plus(w.pool, o.pool)}
+}
+
+// WorstOf bounds the giving of some goods.
+func (c *Catalog) WorstOf(goods commands.Goods) (w Worst) {
+	stack := func(id string) Worst {
+		// The id is in a posting, a mail and the note that it is bound.
+		bytes := stackBytes + 3*quoted(id)
+		return Worst{Work: 3, stacks: bytes, pool: bytes}
+	}
+	var most int64
+	for id, amount := range goods.Currencies {
+		w, most = w.and(stack(id)), max(most, amount)
+	}
+	quantities := map[string]int64{}
+	for _, item := range goods.Items {
+		quantities[item.TemplateID] = plus(quantities[item.TemplateID], item.Quantity)
+		most = max(most, quantities[item.TemplateID])
+		template := c.Items[item.TemplateID]
+		if template == nil || template.Equipment == nil {
+			w = w.and(stack(item.TemplateID))
+			continue
+		}
+		instance := Worst{Work: 30, each: instanceBytes + 2*quoted(item.TemplateID)}
+		for _, affix := range template.Equipment.Affixes {
+			instance.each += affixBytes + quoted(affix.Stat)
+		}
+		w = w.and(instance.Times(item.Quantity))
+	}
+	w.Amount = most
+	return w
+}
+
+// Opening describes opening a table once, with all that it nests.
+type Opening struct {
+	Worst
+	// Certain is set if every opening gives the same.
+	Certain bool
+	// NestedRolls is how many rolls nested tables add on average, by weight, and Busiest the table
+	// that adds most. A roll that opens a table counts as that table's rolls.
+	NestedRolls float64
+	Busiest     string
+}
+
+// Opening describes a table that the catalog defines.
+func (c *Catalog) Opening(lootID string) Opening {
+	if known, ok := c.openings.Load(lootID); ok {
+		return known.(Opening)
+	}
+	table := c.Loot[lootID]
+	opening := Opening{Certain: len(table.Entries) == 1}
+	var draw, counters Worst
+	var weights, added, mostAdded float64
+	for _, entry := range table.Entries {
+		worst := c.WorstOf(entry.Gives)
+		weights += float64(entry.Weight)
+		if entry.Loot != "" {
+			nested := c.Opening(entry.Loot)
+			worst, opening.Certain = worst.and(nested.Worst), opening.Certain && nested.Certain
+			// The conversion stops a fused multiply-add, which would round differently on some processors.
+			adds := float64(float64(entry.Weight) * (float64(c.Loot[entry.Loot].Rolls-1) + nested.NestedRolls))
+			if added += adds; adds > mostAdded {
+				mostAdded, opening.Busiest = adds, entry.Loot
+			}
+		}
+		if entry.Pity > 0 {
+			bytes := counterBytes + quoted(lootID)
+			counters = counters.and(Worst{stacks: bytes, pool: bytes})
+		}
+		draw = draw.or(worst)
+	}
+	draw = draw.and(Worst{Work: 4 + int64(len(table.Entries))/32})
+	opening.Worst = draw.Times(int64(table.Rolls)).and(counters)
+	opening.NestedRolls = float64(table.Rolls) * added / weights
+	c.openings.Store(lootID, opening)
+	return opening
+}
+
+// Excess says why no command could carry the worst, or is empty if one could.
+func (w Worst) Excess() string {
+	switch {
+	case w.Bytes() > MaxEventBytes-envelopeBytes:
+		return fmt.Sprintf("could give more goods than fit an event of %d KiB", MaxEventBytes>>10)
+	case w.Amount > commands.MaxAmount:
+		return fmt.Sprintf("could give more than %d of one asset", int64(commands.MaxAmount))
+	case w.Work > MaxWork-envelopeBytes:
+		return "could take more draws than one command's budget of work allows"
+	}
+	return ""
+}
+
+// quoted is an id's length in JSON. Ids have no control characters.
+func quoted(id string) int64 { return int64(len(id) + strings.Count(id, `"`) + strings.Count(id, `\`)) }
+
+func plus(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
+
+func times(a, b int64) int64 {
+	if b != 0 && a > math.MaxInt64/b {
+		return math.MaxInt64
+	}
+	return a * b
+}
