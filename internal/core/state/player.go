@@ -3,6 +3,7 @@ package state
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // Player is one player's documents, indexed for the rules. Only World.Apply changes it.
@@ -54,6 +55,9 @@ func (p *Player) Bag() *Bag { return &p.bag }
 
 // Counter returns a counter's value, or 0 if it was never set.
 func (p *Player) Counter(name string) int64 { return p.counters[name].Value }
+
+// CounterSetAt returns the time of the event that last changed a counter.
+func (p *Player) CounterSetAt(name string) time.Time { return p.counters[name].UpdatedAt }
 
 // Weight estimates the bytes that the player takes in memory, in constant time.
 func (p *Player) Weight() int {

@@ -16,7 +16,7 @@ type World struct {
 	written map[Key]int64
 
 	// inboxes and listings are as they were loaded. The ids written since are added on reading.
-	inboxes     map[string]loadedInbox
+	inboxes     map[string][]loadedInbox
 	listings    map[Listing][]string
 	writtenTo   map[string][]string
 	writtenFrom map[Listing][]string
@@ -25,9 +25,23 @@ type World struct {
 type loadedInbox struct {
 	mail  []*Mail
 	limit int
+	room  *Room
 }
 
 func (i loadedInbox) whole() bool { return len(i.mail) < i.limit }
+
+// searched returns the deepest load of an inbox that serves a search with room.
+func (w *World) searched(playerID string, room *Room) (best loadedInbox) {
+	for _, loaded := range w.inboxes[playerID] {
+		switch covers := loaded.room.covers(room); {
+		case loaded.whole() && (covers || loaded.room == nil):
+			return loaded
+		case covers && loaded.limit > best.limit:
+			best = loaded
+		}
+	}
+	return best
+}
 
 // NewWorld returns an empty world.
 func NewWorld() *World { return &World{} }
@@ -50,10 +64,10 @@ func (w *World) Unmet(needs Needs) Needs {
 	}
 	var inboxes map[string]int
 	for _, inbox := range needs.Inboxes {
-		if loaded := w.inboxes[inbox.PlayerID]; loaded.whole() || loaded.limit >= inbox.Limit {
+		if loaded := w.searched(inbox.PlayerID, inbox.Room); loaded.whole() || loaded.limit >= inbox.Limit {
 			continue
 		}
-		if i, seen := inboxes[inbox.PlayerID]; seen {
+		if i, seen := inboxes[inbox.PlayerID]; seen && unmet.Inboxes[i].Room.covers(inbox.Room) {
 			unmet.Inboxes[i].Limit = max(unmet.Inboxes[i].Limit, inbox.Limit)
 		} else {
 			put(&inboxes, inbox.PlayerID, len(unmet.Inboxes))
@@ -80,9 +94,7 @@ func (w *World) Load(needs Needs, found Found) {
 		for _, mail := range found.Inboxes[i] {
 			w.learn(mail.Key(), mail)
 		}
-		if inbox.Limit > w.inboxes[inbox.PlayerID].limit {
-			put(&w.inboxes, inbox.PlayerID, loadedInbox{found.Inboxes[i], inbox.Limit})
-		}
+		put(&w.inboxes, inbox.PlayerID, append(w.inboxes[inbox.PlayerID], loadedInbox{found.Inboxes[i], inbox.Limit, inbox.Room}))
 	}
 	for i, listing := range needs.Listings {
 		put(&w.listings, listing, found.Listings[i])
@@ -115,21 +127,24 @@ type InboxView struct {
 }
 
 // Inbox returns as much of a player's inbox as is known.
-func (w *World) Inbox(playerID string) InboxView {
-	loaded := w.inboxes[playerID]
+func (w *World) Inbox(playerID string) InboxView { return w.Fitting(playerID, nil) }
+
+// Fitting is Inbox without the mail that does not fit a room.
+func (w *World) Fitting(playerID string, room *Room) InboxView {
+	loaded := w.searched(playerID, room)
 	view := InboxView{Whole: loaded.whole(), Loaded: loaded.limit}
 	if loaded.limit == 0 {
 		return view
 	}
 	for _, mail := range loaded.mail {
-		if _, changed := w.written[mail.Key()]; !changed {
+		if _, changed := w.written[mail.Key()]; !changed && room.Fits(mail) {
 			view.Mail = append(view.Mail, mail)
 		}
 	}
 	for _, id := range w.writtenTo[playerID] {
 		mail, ok := w.documents[Key{KindMail, id}].(*Mail)
 		// Past the last one loaded, there may be older mail that is still only in the store.
-		if ok && mail.Status == Open && (view.Whole || CompareMail(mail, loaded.mail[len(loaded.mail)-1]) <= 0) {
+		if ok && mail.Status == Open && room.Fits(mail) && (view.Whole || CompareMail(mail, loaded.mail[len(loaded.mail)-1]) <= 0) {
 			view.Mail = append(view.Mail, mail)
 		}
 	}

@@ -122,7 +122,7 @@ func (t *transaction) Shared(ctx context.Context, needs state.Needs) (found stat
 func (t tables) inbox(inbox state.Inbox) []*state.Mail {
 	var mail []*state.Mail
 	for _, document := range t.shared {
-		if m, ok := document.(*state.Mail); ok && m.Status == state.Open && m.To == inbox.PlayerID {
+		if m, ok := document.(*state.Mail); ok && m.Status == state.Open && m.To == inbox.PlayerID && inbox.Room.Fits(m) {
 			c := *m
 			c.Escrow = cloneEscrow(m.Escrow)
 			mail = append(mail, &c)

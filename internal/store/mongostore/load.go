@@ -50,7 +50,7 @@ func (s *Store) findNeeds(ctx context.Context, needs state.Needs) (state.Found, 
 		found.Documents = append(found.Documents, documents...)
 	}
 	for _, inbox := range needs.Inboxes {
-		oldest, err := findAll[*state.Mail](ctx, s.db.Collection(mail), append(equals("to", inbox.PlayerID), isOpen),
+		oldest, err := findAll[*state.Mail](ctx, s.db.Collection(mail), inboxFilter(inbox),
 			options.Find().SetSort(ascending("createdAt", "sequence", "_id")).SetLimit(int64(inbox.Limit)))
 		if err != nil {
 			return found, err
@@ -60,6 +60,27 @@ func (s *Store) findNeeds(ctx context.Context, needs state.Needs) (state.Found, 
 	var err error
 	found.Listings, err = s.findListings(ctx, needs.Listings)
 	return found, err
+}
+
+// inboxFilter says what state.Room.Fits does.
+func inboxFilter(inbox state.Inbox) bson.D {
+	filter, room := append(equals("to", inbox.PlayerID), isOpen), inbox.Room
+	if room == nil {
+		return filter
+	}
+	among := "$in"
+	if room.AllBut {
+		among = "$nin"
+	}
+	// A nil slice would be sent as null.
+	currencies, stacks := append([]string{}, room.Currencies...), append([]string{}, room.Stacks...)
+	fits := []bson.D{equals("goods.currencies", equals("$elemMatch", equals("k", equals(among, currencies))))}
+	if room.FreeSlot {
+		fits = append(fits, equals("goods.items.0", equals("$exists", true)), equals("goods.instances.0", equals("$exists", true)))
+	} else {
+		fits = append(fits, equals("goods.items.templateId", equals("$in", stacks)))
+	}
+	return append(filter, bson.E{Key: "expiresAt", Value: equals("$not", equals("$lte", room.At))}, bson.E{Key: "$or", Value: fits})
 }
 
 // escrowHead is the part of an escrow that says whose it is and when it ends.

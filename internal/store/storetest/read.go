@@ -88,6 +88,38 @@ var readDuties = []duty{
 		slices.Sort(found.Listings[3])
 		same(f, [][]string{{f.id("order")}, nil, nil, {f.id("a"), f.id("b"), f.id("y"), f.id("z")}}, found.Listings)
 	}},
+	{"an inbox searched with a room holds the oldest mail that fits", func(f *fixture) {
+		var all []state.Document
+		mail := func(name string, goods commands.Goods, due *time.Time) *state.Mail {
+			m := &state.Mail{Escrow: f.escrow(name, state.Open, "ann", "bob"), Sequence: int64(len(all)), Stamp: f.stamp(1)}
+			m.Goods, m.ExpiresAt = goods, due
+			all = append(all, m)
+			return m
+		}
+		mail("due", commands.Goods{Currencies: map[string]int64{"$gold": 1}, Instances: []string{"i"}}, &noon)
+		ore := mail("ore", commands.Goods{Items: []commands.Item{{TemplateID: "clay", Quantity: 1}, {TemplateID: "ore", Quantity: 1}}}, nil)
+		sword := mail("sword", commands.Goods{Instances: []string{"j"}}, nil)
+		gold := mail("gold", commands.Goods{Currencies: map[string]int64{"$gold": 1}}, new(noon.Add(time.Millisecond)))
+		both := mail("both", commands.Goods{Currencies: map[string]int64{"$gold": 1, "gem.1": 1}}, nil)
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(all...))))
+
+		var needs state.Needs
+		var want [][]*state.Mail
+		search := func(room state.Room, fits ...*state.Mail) {
+			room.At = noon
+			needs.Inboxes, want = append(needs.Inboxes, state.Inbox{PlayerID: f.id("bob"), Limit: 3, Room: &room}), append(want, fits)
+		}
+		search(state.Room{})
+		search(state.Room{FreeSlot: true}, ore, sword)
+		search(state.Room{Stacks: []string{"ore", "wood"}}, ore)
+		search(state.Room{Stacks: []string{"wood"}, Currencies: []string{"gem.1"}}, both)
+		search(state.Room{AllBut: true}, gold, both)
+		search(state.Room{AllBut: true, Currencies: []string{"$gold"}}, both)
+		search(state.Room{AllBut: true, FreeSlot: true}, ore, sword, gold)
+		found, err := f.begin().Shared(f.Context(), needs)
+		f.NoError(err)
+		same(f, want, found.Inboxes)
+	}},
 	{"overdue escrows come in pages, by deadline and id", func(f *fixture) {
 		mail := func(name string, status state.Status, from string, due *time.Time) state.Document {
 			m := &state.Mail{Escrow: f.escrow(name, status, from, "bob"), Stamp: f.stamp(1)}
