@@ -29,7 +29,7 @@ GO_TEST = SATCHEL_TEST_BIN=$(TEST_BIN) go test $(RACE) -vet=off -p 4 -parallel 4
 WITH_SERVERS = $(TEST_BIN)/withservers -store $(STORE) env
 WITH_KAFKA = $(TEST_BIN)/withservers -store $(STORE) -kafka-jars $(KAFKA_JARS) env
 
-.PHONY: help build dist dev demo test test-both test-kafka test-programs test-tools database mongod kafka-jars lint vet ci-extra
+.PHONY: help build dist dev demo test test-both test-kafka test-programs test-tools database mongod kafka-jars generate lint vet ci-extra
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -79,6 +79,9 @@ $(KAFKA_JARS)/.complete: scripts/kafka-jars.pom.xml
 	rm -rf $(KAFKA_JARS)
 	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory=$(KAFKA_JARS)
 	touch $@
+
+generate: ## Rewrite the schemas, constants and tables that follow from the commands' definitions
+	go run ./internal/harness/generate
 
 vet:
 	go vet -tags apache,examples $(PKG)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -160,8 +161,15 @@ func TestRealTrafficMatchesTheSchemas(t *testing.T) {
 	g.playAlone()
 	g.playTogether()
 
+	// The scenarios hold the events of every type to the schema. This is about the way to the topic.
+	played := []string{events.TypeCommandRejected}
+	for _, definition := range rules.Definitions() {
+		if definition.Since == format.One {
+			played = append(played, definition.Event)
+		}
+	}
 	sent, commandTypes := follow(t, env, env.Namespace.Commands(), "command.schema.json"), map[string]bool{}
-	for len(commandTypes) < len(rules.Types()) {
+	for len(commandTypes) < len(played)-1 {
 		request, err := rules.Parse(sent.read())
 		require.NoError(t, err)
 		commandTypes[request.Type] = true
@@ -186,5 +194,5 @@ func TestRealTrafficMatchesTheSchemas(t *testing.T) {
 		assert.Equal(t, "/satchel/"+string(env.Namespace), event.Source())
 		seen[event.Type()] = true
 	}
-	assert.ElementsMatch(t, eventTypes(t), slices.Collect(maps.Keys(seen)))
+	assert.ElementsMatch(t, played, slices.Collect(maps.Keys(seen)))
 }

@@ -19,16 +19,21 @@ import (
 // The ledger keeps fingerprints for ever, so the form must never change. A field added later must
 // be omitzero, with zero meaning what commands meant before it. testdata/commands.txt pins the form.
 func fingerprint(r *Request) (string, error) {
-	canonical, err := json.Marshal(&struct {
+	canonical, err := r.Canonical()
+	if err != nil {
+		return "", fmt.Errorf("the command has no canonical form: %w", err)
+	}
+	return digest(canonical), nil
+}
+
+// Canonical is the form of a valid request that its fingerprint hashes.
+func (r *Request) Canonical() ([]byte, error) {
+	return json.Marshal(&struct {
 		Type            string           `json:"type"`
 		Payload         commands.Payload `json:"payload"`
 		ExpectedVersion *int64           `json:"expectedVersion,omitzero"`
 		OnceKey         string           `json:"onceKey,omitzero"`
 	}{r.Type, r.Payload, r.ExpectedVersion, r.OnceKey}, json.Deterministic(true))
-	if err != nil {
-		return "", fmt.Errorf("the command has no canonical form: %w", err)
-	}
-	return digest(canonical), nil
 }
 
 // invalidFingerprint hashes a command that could not be understood, without its ids and labels.

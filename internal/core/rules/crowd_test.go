@@ -17,6 +17,8 @@ type crowd struct {
 	rng *rand.Rand
 	// recent has the latest ids of each kind, open or not.
 	recent map[state.Kind][]string
+	// applied has the types of command that have succeeded.
+	applied map[string]bool
 }
 
 var crowdPlayers = []string{"p1", "p2", "p3", "p4", "p5", "p6"}
@@ -33,6 +35,10 @@ func (c *crowd) amount(most int64) int64 {
 }
 
 func (c *crowd) observe(e *state.Event) {
+	if c.applied == nil {
+		c.applied = map[string]bool{}
+	}
+	c.applied[e.Data.Command] = c.applied[e.Data.Command] || e.Data.Error == nil
 	created := e.Data.Created
 	for kind, ids := range map[state.Kind][]string{
 		state.KindInstance: created.Instances, state.KindMail: created.Mail, state.KindTrade: created.Trades, state.KindOrder: created.Orders,
@@ -83,8 +89,11 @@ func (c *crowd) held(playerID string) cmds.Goods {
 }
 
 func (c *crowd) vaulted(guildID string) cmds.Goods {
-	if vault, ok := c.stored.Documents[state.Key{Kind: state.KindVault, ID: guildID}].(*state.Vault); ok && len(vault.Goods.Instances) > 0 {
-		return oneOf(c, vault.Goods, cmds.Goods{Instances: vault.Goods.Instances[:1]})
+	if vault, ok := c.stored.Documents[state.Key{Kind: state.KindVault, ID: guildID}].(*state.Vault); ok && !c.chance(4) {
+		if len(vault.Goods.Instances) > 0 && c.chance(2) {
+			return cmds.Goods{Instances: vault.Goods.Instances[:1]}
+		}
+		return vault.Goods
 	}
 	return c.held("p1")
 }
@@ -126,6 +135,9 @@ func (c *crowd) next() cmds.Command {
 	}
 	command := cmds.Command{PlayerID: oneOf(c, crowdPlayers...)}
 	command.Payload = c.payload(command.PlayerID)
+	if c.chance(6) {
+		command.Payload = c.improvise(command.PlayerID)
+	}
 	if c.chance(5) {
 		// Repeating a step is the shortest way to spend one thing twice.
 		command.Payload = cmds.Batch{Commands: []cmds.Payload{command.Payload, oneOf(c, command.Payload, c.payload(command.PlayerID))}}

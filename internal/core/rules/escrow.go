@@ -144,7 +144,13 @@ func (d *draft) expire(c intake.Expire) error {
 }
 
 func (f *forecast) opening(kind state.Kind, goods commands.Goods) {
-	f.needs.Listings = append(f.needs.Listings, state.Listing{Kind: kind, PlayerID: f.playerID})
+	listing := state.Listing{Kind: kind, PlayerID: f.playerID}
+	f.needs.Listings = append(f.needs.Listings, listing)
+	if ids, _ := f.world.Listed(listing); len(ids) >= maxOpen {
+		for _, id := range ids {
+			f.want(kind, id)
+		}
+	}
 	f.instances(goods.Instances...)
 }
 

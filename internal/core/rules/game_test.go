@@ -47,6 +47,8 @@ type game struct {
 	books     books
 	// misses counts the decisions that asked for something which Needs did not foresee.
 	misses int
+	// unforeseen has those of lone commands. How deep a claim must search cannot be foreseen.
+	unforeseen []string
 }
 
 func newGame(t testing.TB) *game {
@@ -156,7 +158,9 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 		decision, err := rules.Decide(w, r, setting)
 		require.NoError(g.t, err)
 		if decision.Event == nil {
-			g.misses++
+			if g.misses++; r.Type != "batch" && len(decision.Missing.Inboxes) == 0 {
+				g.unforeseen = append(g.unforeseen, string(in.record))
+			}
 			require.True(g.t, g.load(w, decision.Missing), "Decide asked for what was already loaded")
 			continue
 		}

@@ -90,6 +90,7 @@ func play(t *testing.T, scenario string) string {
 		}
 	}
 	s.audit()
+	s.checkDefinitions()
 	s.checkReplay()
 	s.checkBatches(rand.New(rand.NewPCG(1, 1)), 4*len(s.inputs))
 	return out

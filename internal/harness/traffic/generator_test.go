@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,8 +84,11 @@ func TestMostCommandsOfEveryTypeApply(t *testing.T) {
 			}
 			share := float64(total) / float64(len(history))
 			assert.Greater(t, share, c.share, "%v", rejected)
-			for _, kind := range slices.DeleteFunc(rules.Types(), func(kind string) bool { return strings.HasPrefix(kind, "system.") }) {
-				assert.Positive(t, applied[kind], kind)
+			// This traffic also runs beside the first release, so it has all of that one's commands.
+			for _, definition := range rules.Definitions() {
+				if definition.Since == format.One && !strings.HasPrefix(definition.Type, "system.") {
+					assert.Positive(t, applied[definition.Type], definition.Type)
+				}
 			}
 		})
 	}

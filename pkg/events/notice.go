@@ -1,0 +1,15 @@
+package events
+
+// The kinds of [Notice].
+const (
+	NoticeMail           = "mail"
+	NoticeExpired        = "expired"
+	NoticeTradeOffered   = "trade_offered"
+	NoticeTradeAccepted  = "trade_accepted"
+	NoticeTradeCancelled = "trade_cancelled"
+	NoticeSold           = "sold"
+	NoticeBid            = "bid"
+	NoticeOutbid         = "outbid"
+	NoticeWon            = "won"
+	NoticeRole           = "role"
+)
