@@ -31,3 +31,11 @@ type MailClaim struct {
 
 // CommandType is "mail.claim".
 func (MailClaim) CommandType() string { return "mail.claim" }
+
+// MailDecline returns what is left of another player's mail to its sender.
+type MailDecline struct {
+	MailID string `json:"mailId"`
+}
+
+// CommandType is "mail.decline".
+func (MailDecline) CommandType() string { return "mail.decline" }

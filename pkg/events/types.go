@@ -25,6 +25,7 @@ const (
 	TypeItemDamaged          = "satchel.item.damaged"           // item.wear
 	TypeLootRolled           = "satchel.loot.rolled"            // loot.roll
 	TypeMailClaimed          = "satchel.mail.claimed"           // mail.claim
+	TypeMailDeclined         = "satchel.mail.declined"          // mail.decline
 	TypeMailGranted          = "satchel.mail.granted"           // mail.grant
 	TypeMailSent             = "satchel.mail.sent"              // mail.send
 	TypeBidPlaced            = "satchel.bid.placed"             // market.bid
