@@ -36,6 +36,14 @@ type GuildWithdraw struct {
 // CommandType is "guild.withdraw".
 func (GuildWithdraw) CommandType() string { return "guild.withdraw" }
 
+// GuildDisband ends a guild whose vault is empty, which frees its id. Only an owner may.
+type GuildDisband struct {
+	GuildID string `json:"guildId"`
+}
+
+// CommandType is "guild.disband".
+func (GuildDisband) CommandType() string { return "guild.disband" }
+
 // Role is what a guild's member may do.
 type Role string
 

@@ -13,6 +13,7 @@ const (
 	TypeGoodsGranted         = "satchel.goods.granted"          // grant
 	TypeGuildCreated         = "satchel.guild.created"          // guild.create
 	TypeGoodsDeposited       = "satchel.goods.deposited"        // guild.deposit
+	TypeGuildDisbanded       = "satchel.guild.disbanded"        // guild.disband
 	TypeGuildMemberSet       = "satchel.guild.member_set"       // guild.setMember
 	TypeGoodsWithdrawn       = "satchel.goods.withdrawn"        // guild.withdraw
 	TypeItemEquipped         = "satchel.item.equipped"          // item.equip

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -49,17 +50,50 @@ func init() {
 		loads: func(f *forecast, c commands.GuildWithdraw) { f.guild(c.GuildID, c.Goods.Instances) },
 		rule:  (*draft).guildWithdraw,
 	})
+	define(command[commands.GuildDisband]{
+		about: "Ends a guild whose vault is empty, which frees its id.",
+		event: "satchel.guild.disbanded",
+		since: format.Two,
+		parse: func(o intake.Object) commands.GuildDisband { return commands.GuildDisband{GuildID: o.ID("guildId")} },
+		loads: func(f *forecast, c commands.GuildDisband) { f.guild(c.GuildID, nil) },
+		rule:  (*draft).guildDisband,
+	})
 }
 
 func (d *draft) guildCreate(c commands.GuildCreate) error {
-	switch guild, err := d.lookup(state.KindGuild, c.GuildID); {
+	found, err := d.lookup(state.KindGuild, c.GuildID)
+	members := []state.Member{{PlayerID: d.request.PlayerID, Role: commands.RoleOwner}}
+	switch guild, _ := found.(*state.Guild); {
 	case err != nil:
 		return err
-	case guild != nil:
+	case guild == nil:
+		d.create(&state.Guild{ID: c.GuildID, Members: members})
+		d.create(&state.Vault{ID: c.GuildID})
+	case len(guild.Members) == 0:
+		edit(d, guild).Members = members
+	default:
 		return refuse(events.NotAllowed, c.GuildID, "guild %q already exists")
 	}
-	d.create(&state.Guild{ID: c.GuildID, Members: []state.Member{{PlayerID: d.request.PlayerID, Role: commands.RoleOwner}}})
-	d.create(&state.Vault{ID: c.GuildID})
+	return nil
+}
+
+// guildDisband leaves a guild with no members, since a shared document is never deleted.
+func (d *draft) guildDisband(c commands.GuildDisband) error {
+	m, err := d.membership(c.GuildID)
+	switch {
+	case err != nil:
+		return err
+	case m.role != commands.RoleOwner:
+		return refuse(events.NotAllowed, c.GuildID, "only an owner disbands guild %q")
+	case entries(m.vault.Goods) > 0:
+		return refuse(events.NotAllowed, c.GuildID, "the vault of guild %q is not empty")
+	}
+	for _, member := range m.guild.Members {
+		d.notify(member.PlayerID, events.NoticeRole, guildAccount(c.GuildID))
+	}
+	edit(d, m.guild).Members = []state.Member{}
+	// A deposit only reads the roster. Writing the vault makes it conflict with this.
+	edit(d, m.vault)
 	return nil
 }
 
@@ -73,6 +107,9 @@ type membership struct {
 func (d *draft) membership(guildID string) (m membership, err error) {
 	if m.guild, err = find[*state.Guild](d, state.KindGuild, guildID); err != nil {
 		return m, err
+	}
+	if len(m.guild.Members) == 0 {
+		return m, refuse(events.NotFound, guildID, "guild %q was disbanded")
 	}
 	i, ok := findMember(m.guild.Members, d.request.PlayerID)
 	if !ok {
