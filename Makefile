@@ -45,11 +45,17 @@ dist: build ## Pack the programs, the default files and the manual into dist/
 	tar -C $(DIST) -cf - $(ARCHIVE) | gzip -1 > $(DIST)/$(ARCHIVE).tar.gz
 	rm -r $(DIST)/$(ARCHIVE)
 
-dev: build mongod ## Run everything on loopback until Ctrl-C; ARGS=--traffic adds players
-	$(BIN)/satchel dev $(ARGS)
+ifeq ($(origin STORE),file)
+# With no STORE given, the folder's own counts.
+dev: STORE = $(or $(shell cat .satchel/store 2>/dev/null),mongo)
+else
+DEV_STORE := --store $(STORE)
+endif
+dev: build database ## Run everything on loopback until Ctrl-C; ARGS=--traffic adds players
+	$(BIN)/satchel dev $(DEV_STORE) $(ARGS)
 
-demo: build mongod ## Play a short story on throwaway servers, and check the answers
-	@scripts/demo $(BIN)/satchel
+demo: build database ## Play a short story on throwaway servers, and check the answers
+	@scripts/demo $(BIN)/satchel $(STORE)
 
 test: test-tools test-programs ## Test PKG on the embedded broker and a real database
 	$(WITH_SERVERS) $(GO_TEST) $(PKG)

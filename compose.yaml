@@ -1,12 +1,25 @@
-# One machine's installation, with no authentication and every port on loopback.
-#   docker compose up --build                        Kafka, MongoDB and the services
-#   docker compose --profile monitoring up --build   also Prometheus and Grafana
+# One machine's installation, with no secret passwords and every port on loopback.
+#   docker compose up --build                                 Kafka, MongoDB and the services
+#   docker compose --profile monitoring up --build            also Prometheus and Grafana
+#   docker compose --profile postgres up --build              Kafka, PostgreSQL and the services
+#   docker compose --profile postgres-monitoring up --build   also Prometheus and Grafana
 name: satchel
 
 x-environment: &environment
   SATCHEL_BROKERS: kafka:19092
-  SATCHEL_MONGO_URI: mongodb://mongo:27017/?replicaSet=satchel
   SATCHEL_NAMESPACE: ${SATCHEL_NAMESPACE:-satchel}
+
+x-on-mongo: &on-mongo
+  <<: *environment
+  SATCHEL_MONGO_URI: mongodb://mongo:27017/?replicaSet=satchel
+
+x-on-postgres: &on-postgres
+  <<: *environment
+  SATCHEL_POSTGRES_URI: postgres://satchel:local@postgres/satchel?sslmode=disable
+
+x-tokens: &tokens
+  SATCHEL_READ_TOKEN: ${SATCHEL_READ_TOKEN:-local-read}
+  SATCHEL_WRITE_TOKEN: ${SATCHEL_WRITE_TOKEN:-local-write}
 
 x-program: &program
   build: .
@@ -16,6 +29,9 @@ x-program: &program
 
 x-service: &service
   <<: *program
+  # The empty profile is active when no other is.
+  profiles: &mongo-profiles ["", monitoring]
+  environment: *on-mongo
   restart: unless-stopped
   depends_on:
     topics: {condition: service_completed_successfully}
@@ -25,6 +41,13 @@ x-service: &service
     interval: 5s
     timeout: 5s
     start_period: 60s
+
+x-postgres-service: &postgres-service
+  profiles: &postgres-profiles [postgres, postgres-monitoring]
+  environment: *on-postgres
+  depends_on:
+    topics: {condition: service_completed_successfully}
+    postgres: {condition: service_healthy}
 
 services:
   kafka:
@@ -54,6 +77,7 @@ services:
       start_period: 60s
 
   mongo:
+    profiles: *mongo-profiles
     image: mongo:8.0
     restart: unless-stopped
     command: [--replSet, satchel, --bind_ip_all, --setParameter, transactionLifetimeLimitSeconds=8]
@@ -72,6 +96,19 @@ services:
       timeout: 10s
       start_period: 60s
 
+  postgres:
+    profiles: *postgres-profiles
+    image: postgres:18
+    restart: unless-stopped
+    ports: ["127.0.0.1:5432:5432"]
+    volumes: ["postgres:/var/lib/postgresql"]
+    environment: {POSTGRES_USER: satchel, POSTGRES_PASSWORD: local}
+    healthcheck: # over TCP, which the server that first fills the volume does not listen on
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, satchel]
+      interval: 5s
+      timeout: 10s
+      start_period: 60s
+
   topics:
     <<: *program
     command: [satchel, topics, apply, --file, /etc/satchel/topics.yaml]
@@ -79,33 +116,46 @@ services:
     depends_on:
       kafka: {condition: service_healthy}
 
-  processor:
+  processor: &processor
     <<: *service
     command: [processor, --catalog, /etc/satchel/catalog.yaml]
     volumes: ["./catalog.yaml:/etc/satchel/catalog.yaml:ro"]
 
-  projector:
+  projector: &projector
     <<: *service
     command: [projector]
 
-  gateway:
+  gateway: &gateway
     <<: *service
     command: [gateway]
     ports: ["127.0.0.1:8080:8080"]
     environment:
-      <<: *environment
-      SATCHEL_READ_TOKEN: ${SATCHEL_READ_TOKEN:-local-read}
-      SATCHEL_WRITE_TOKEN: ${SATCHEL_WRITE_TOKEN:-local-write}
+      <<: [*on-mongo, *tokens]
+
+  # Prometheus finds these by their aliases.
+  postgres-processor:
+    <<: [*postgres-service, *processor]
+    networks: {default: {aliases: [processor]}}
+
+  postgres-projector:
+    <<: [*postgres-service, *projector]
+    networks: {default: {aliases: [projector]}}
+
+  postgres-gateway:
+    <<: [*postgres-service, *gateway]
+    networks: {default: {aliases: [gateway]}}
+    environment:
+      <<: [*on-postgres, *tokens]
 
   prometheus:
-    profiles: [monitoring]
+    profiles: [monitoring, postgres-monitoring]
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
 
   grafana:
-    profiles: [monitoring]
+    profiles: [monitoring, postgres-monitoring]
     image: grafana/grafana:12.1.0
     restart: unless-stopped
     depends_on: [prometheus]
@@ -120,4 +170,5 @@ services:
 volumes:
   kafka:
   mongo:
+  postgres:
   prometheus:

@@ -5,7 +5,7 @@ EXAMPLES_NODE := examples/node/node_modules/.complete
 EXAMPLES_JAVA := examples/java/target/.complete
 
 # Go's test cache cannot see the files that the examples' own processes read.
-examples: examples-lint mongod kafka-jars test-programs ## Lint the examples and run them against Apache Kafka
+examples: examples-lint database kafka-jars test-programs ## Lint the examples and run them against Apache Kafka
 	$(WITH_KAFKA) $(GO_TEST) -count=1 -tags examples ./examples
 
 # Java's lint is part of compiling.

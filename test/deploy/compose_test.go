@@ -73,5 +73,5 @@ func TestComposeUsesOnlyWhatExists(t *testing.T) {
 			}
 		}
 	}
-	assert.ElementsMatch(t, []string{"topics", "processor", "projector", "gateway"}, ours)
+	assert.ElementsMatch(t, []string{"topics", "processor", "projector", "gateway", "postgres-processor", "postgres-projector", "postgres-gateway"}, ours)
 }

@@ -47,9 +47,10 @@ func lock(ctx context.Context, dir string) (unlock func(), err error) {
 	return nil, fmt.Errorf("--dir: locking %s: %w", dir, err)
 }
 
-func checkPorts(ctx context.Context, flags Flags) error {
-	if flags.KafkaPort != 0 && flags.KafkaPort == flags.MongoPort {
-		return errors.New("--kafka-port and --mongo-port must differ")
+func checkPorts(ctx context.Context, flags Flags, store servers.Store) error {
+	databaseFlag, databasePort := fmt.Sprintf("--%s-port", store), flags.databasePort(store)
+	if flags.KafkaPort != 0 && flags.KafkaPort == databasePort {
+		return fmt.Errorf("--kafka-port and %s must differ", databaseFlag)
 	}
 	check := func(flag string, port uint16) error {
 		if _, err := servers.ClaimPort(int(port)); err != nil {
@@ -58,7 +59,7 @@ func checkPorts(ctx context.Context, flags Flags) error {
 		return nil
 	}
 	return briefly(ctx, func() error {
-		return cmp.Or(check("--kafka-port", flags.KafkaPort), check("--mongo-port", flags.MongoPort))
+		return cmp.Or(check("--kafka-port", flags.KafkaPort), check(databaseFlag, databasePort))
 	})
 }
 

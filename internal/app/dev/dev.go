@@ -1,9 +1,8 @@
-// Package dev runs a whole installation on loopback: an embedded broker, a mongod and the services.
+// Package dev runs a whole installation on loopback: an embedded broker, a database and the services.
 package dev
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -18,14 +17,16 @@ import (
 
 // Flags are those of `satchel dev`.
 type Flags struct {
-	Dir       string `default:".satchel" help:"Folder that keeps the data and the tokens."`
-	Catalog   string `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
-	Topics    string `placeholder:"FILE" help:"Topics file. The built-in topics.yaml if not given."`
-	KafkaPort uint16 `default:"9092" help:"The broker's port. 0 picks a free one."`
-	MongoPort uint16 `default:"27017" help:"MongoDB's port. 0 picks a free one."`
-	HTTP      string `name:"http" default:"127.0.0.1:8080" help:"Address of the gateway, the console, /healthz, /readyz and /metrics."`
-	InfraOnly bool   `xor:"services" help:"Start only the broker, its topics and mongod."`
-	Traffic   bool   `xor:"services" help:"Let simulated players play, to fill the console."`
+	Dir          string        `default:".satchel" help:"Folder that keeps the data and the tokens."`
+	Catalog      string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
+	Topics       string        `placeholder:"FILE" help:"Topics file. The built-in topics.yaml if not given."`
+	Store        servers.Store `enum:",mongo,postgres" default:"" placeholder:"NAME" help:"The database of a new folder: mongo (the default) or postgres. A folder remembers its own."`
+	KafkaPort    uint16        `default:"9092" help:"The broker's port. 0 picks a free one."`
+	MongoPort    uint16        `default:"27017" help:"MongoDB's port. 0 picks a free one."`
+	PostgresPort uint16        `default:"0" help:"PostgreSQL's port. 0 picks a free one."`
+	HTTP         string        `name:"http" default:"127.0.0.1:8080" help:"Address of the gateway, the console, /healthz, /readyz and /metrics."`
+	InfraOnly    bool          `xor:"services" help:"Start only the broker, its topics and the database."`
+	Traffic      bool          `xor:"services" help:"Let simulated players play, to fill the console."`
 }
 
 // Run serves until ctx ends. It writes a line starting "ready" to out once commands are answered.
@@ -49,7 +50,11 @@ func run(ctx context.Context, common service.Flags, flags Flags, out io.Writer) 
 		return err
 	}
 	defer unlock()
-	if err := checkPorts(ctx, flags); err != nil {
+	store, err := chooseStore(flags)
+	if err != nil {
+		return err
+	}
+	if err := checkPorts(ctx, flags, store); err != nil {
 		return err
 	}
 	var listener net.Listener
@@ -60,21 +65,23 @@ func run(ctx context.Context, common service.Flags, flags Flags, out io.Writer) 
 		defer func() { _ = listener.Close() }()
 	}
 
-	mongo, err := servers.StartMongo(ctx, servers.MongoConfig{Dir: flags.Dir, Port: int(flags.MongoPort)})
+	database, err := servers.StartDatabase(ctx, store, flags.Dir, int(flags.databasePort(store)))
 	if err != nil {
 		return err
 	}
-	defer mongo.Stop()
+	defer database.Stop()
+	if err := rememberStore(flags.Dir, store, database.URI); err != nil {
+		return err
+	}
 	broker, err := embedded.Start(filepath.Join(flags.Dir, "kafka"), int(flags.KafkaPort))
 	if err != nil {
 		return err
 	}
 	defer broker.Stop()
 
-	mongod := mongo.Members[0]
 	env, err := service.Flags{
-		Brokers: []string{broker.Address}, MongoURI: mongod.URI(), Namespace: common.Namespace, LogLevel: common.LogLevel,
-	}.Open(ctx)
+		Brokers: []string{broker.Address}, Namespace: common.Namespace, LogLevel: common.LogLevel,
+	}.WithDatabase(database.URI).Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,9 +90,9 @@ func run(ctx context.Context, common service.Flags, flags Flags, out io.Writer) 
 		return err
 	}
 
-	ctx, stop := whileRunning(ctx, mongod)
+	ctx, stop := whileRunning(ctx, database.Process)
 	defer stop()
-	ready := fmt.Sprintf("ready brokers=%s mongo-uri=%s namespace=%s", broker.Address, mongod.URI(), env.Namespace)
+	ready := fmt.Sprintf("ready brokers=%s %s-uri=%s namespace=%s", broker.Address, store, database.URI, env.Namespace)
 	if flags.InfraOnly {
 		_, _ = fmt.Fprintln(out, ready)
 		<-ctx.Done()
@@ -115,13 +122,13 @@ func applyTopics(ctx context.Context, env *service.Env, spec topics.Spec) error 
 	return err
 }
 
-// whileRunning returns a context that ends with mongod, which nothing would start again.
-func whileRunning(ctx context.Context, mongod *servers.MongoMember) (context.Context, func()) {
+// whileRunning returns a context that ends with the server, which nothing would start again.
+func whileRunning(ctx context.Context, server *servers.Process) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		select {
-		case <-mongod.Ended():
-			cancel(errors.New("mongod ended; see " + mongod.Log))
+		case <-server.Ended():
+			cancel(fmt.Errorf("%s ended; see %s", filepath.Base(server.Path), server.Log))
 		case <-ctx.Done():
 		}
 	}()

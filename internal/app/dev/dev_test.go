@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	readyLine   = regexp.MustCompile(`(?m)^ready brokers=(\S+) mongo-uri=(\S+) namespace=satchel(?: http=(\S+))?$`)
+	readyLine   = regexp.MustCompile(`(?m)^ready brokers=(\S+) (mongo|postgres)-uri=(\S+) namespace=satchel(?: http=(\S+))?$`)
 	consoleLink = regexp.MustCompile(`(?m)^Console: (\S+)#token=(\S+)$`)
 )
 
@@ -35,7 +35,7 @@ type installation struct {
 
 func devCommand(program, home string, args ...string) *exec.Cmd {
 	command := exec.Command(program, append([]string{"dev", "--kafka-port=0", "--mongo-port=0", "--http=127.0.0.1:0"}, args...)...)
-	command.Dir = home
+	command.Dir, command.Env = home, append(os.Environ(), "SATCHEL_STORE="+string(testenv.Store()))
 	return command
 }
 
@@ -48,8 +48,12 @@ func start(t *testing.T, program, home string, args ...string) installation {
 		ready = readyLine.FindStringSubmatch(p.Output())
 		return ready != nil
 	})
-	p.URL = ready[3]
-	return installation{p, &testenv.Env{Env: &service.Env{Namespace: "satchel"}, Brokers: ready[1], MongoURI: ready[2]}}
+	require.EqualValues(t, testenv.Store(), ready[2])
+	p.URL = ready[4]
+	database := service.Flags{}.WithDatabase(ready[3])
+	return installation{p, &testenv.Env{
+		Env: &service.Env{Namespace: "satchel"}, Brokers: ready[1], MongoURI: database.MongoURI, PostgresURI: database.PostgresURI,
+	}}
 }
 
 func (i installation) stop(t *testing.T) {
@@ -129,7 +133,9 @@ func TestAnInstalledCopyKeepsItsDataThroughACrashAndAStop(t *testing.T) {
 	assert.Contains(t, second.grant(t, "r4", "shell"), `"shell":5`)
 	second.stop(t)
 
-	third := start(t, program, home, "--traffic")
+	other := map[bool]string{true: "mongo", false: "postgres"}[testenv.OnPostgres()]
+	assert.Contains(t, refusal(t, devCommand(program, home, "--store="+other)), ".satchel keeps its data in "+string(testenv.Store()))
+	third := start(t, program, home, "--traffic", "--store=")
 	assert.Contains(t, third.call(t, http.MethodGet, "/v1/players/p1/lobby", readToken, ""), `"gold":10`)
 	history, complaints, _ := third.env.CLI(t, "", "history", "p1", "--wait", "1m")
 	assert.Equal(t, 4, strings.Count(history, " grant "), "%s%s", history, complaints)
@@ -168,17 +174,25 @@ func TestWhatStopsItIsNamed(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { _ = busy.Close() }()
 	port := strconv.Itoa(busy.Addr().(*net.TCPAddr).Port)
+	portFlag := fmt.Sprintf("--%s-port", testenv.Store())
 
 	for arg, want := range map[string]string{
 		"--kafka-port=" + port:   "choose another with --kafka-port",
-		"--mongo-port=" + port:   "choose another with --mongo-port",
+		portFlag + "=" + port:    "choose another with " + portFlag,
+		"--store=sqlite":         "postgres",
 		"--http=:" + port:        "choose another with --http",
 		"--catalog=missing.yaml": "missing.yaml",
 		"--dir=" + program:       "not a directory",
 	} {
 		assert.Contains(t, refusal(t, devCommand(program, t.TempDir(), arg)), want)
 	}
-	command := devCommand(program, t.TempDir())
+	home := t.TempDir()
+	command := devCommand(program, home)
 	command.Env = []string{"PATH="}
 	assert.Contains(t, refusal(t, command), "mongod is not on PATH")
+	assert.NoFileExists(t, filepath.Join(home, ".satchel", "store"))
+
+	// A format 1 folder does not name its store.
+	require.NoError(t, os.Mkdir(filepath.Join(home, ".satchel", "mongo-0"), 0o700))
+	assert.Contains(t, refusal(t, devCommand(program, home, "--store=postgres")), ".satchel keeps its data in mongo")
 }

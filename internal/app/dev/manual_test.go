@@ -35,8 +35,12 @@ func TestTheManualsFirstPurchaseWorksAsPrinted(t *testing.T) {
 
 	program, home := testenv.Binary(t, "satchel"), t.TempDir()
 	running := start(t, program, home)
+	var setup string
+	if testenv.OnPostgres() {
+		setup = shellBlocks(t, "docs/getting-started.md", "In the terminal that runs them", 1)[0]
+	}
 	run := func(block string) string {
-		script := strings.NewReplacer("bin/satchel", `"$0"`, "http://127.0.0.1:8080", running.URL).Replace(block)
+		script := strings.NewReplacer("bin/satchel", `"$0"`, "http://127.0.0.1:8080", running.URL).Replace(setup + block)
 		command := exec.CommandContext(t.Context(), "bash", "-ec", script, program)
 		command.Dir = home
 		command.Env = append(os.Environ(), "SATCHEL_BROKERS="+running.env.Brokers, "SATCHEL_MONGO_URI="+running.env.MongoURI)

@@ -52,8 +52,12 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 		if !await(ctx, func() bool { return env.CheckReady(ctx) == nil }) {
 			return nil
 		}
-		announce(fmt.Sprintf("http=http://%[1]s\nConsole: http://%[1]s/console/#token=%s\nTokens:  %s, %s",
-			listener.Addr(), readToken, gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile))
+		text := fmt.Sprintf("http=http://%[1]s\nConsole: http://%[1]s/console/#token=%s\nTokens:  %s, %s",
+			listener.Addr(), readToken, gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile)
+		if env.Postgres != nil {
+			text += "\nFor other satchel commands, set SATCHEL_POSTGRES_URI_FILE to " + filepath.Join(flags.Dir, postgresURIFile)
+		}
+		announce(text)
 		if flags.Traffic {
 			return play(ctx, env)
 		}

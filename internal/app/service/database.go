@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,6 +14,15 @@ import (
 
 // serverPatience is how long a call waits for the database to be reached, unless the URI says otherwise.
 const serverPatience = 5 * time.Second
+
+// WithDatabase returns the flags with the URI of either database in place of theirs.
+func (f Flags) WithDatabase(uri string) Flags {
+	f.MongoURI, f.MongoURIFile, f.PostgresURI, f.PostgresURIFile = uri, "", "", ""
+	if strings.HasPrefix(uri, "postgres") {
+		f.MongoURI, f.PostgresURI = "", uri
+	}
+	return f
+}
 
 func (e *Env) openDatabase(ctx context.Context, f Flags) (err error) {
 	switch {

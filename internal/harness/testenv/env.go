@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/satchel/satchel/internal/app/servers"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/log/topics"
@@ -51,6 +52,14 @@ func PostgresURI(t testing.TB) string { return server(t, "SATCHEL_TEST_POSTGRES_
 // OnPostgres reports whether New gives PostgreSQL, as under `make test STORE=postgres`.
 func OnPostgres() bool { return os.Getenv("SATCHEL_TEST_STORE") == "postgres" }
 
+// Store is the kind of database that New gives, for a test that starts its own.
+func Store() servers.Store {
+	if OnPostgres() {
+		return servers.StorePostgres
+	}
+	return servers.StoreMongo
+}
+
 // Brokers is the shared Kafka.
 func Brokers(t testing.TB) string { return server(t, "SATCHEL_TEST_BROKERS") }
 
@@ -59,10 +68,7 @@ func ApacheKafka() bool { return os.Getenv("SATCHEL_TEST_BROKER_KIND") == "apach
 
 func open(t testing.TB, brokers, databaseURI string, namespace stream.Namespace) *Env {
 	t.Helper()
-	flags := service.Flags{Brokers: strings.Split(brokers, ","), MongoURI: databaseURI, Namespace: string(namespace), LogLevel: "warn"}
-	if strings.HasPrefix(databaseURI, "postgres") {
-		flags.MongoURI, flags.PostgresURI = "", databaseURI
-	}
+	flags := service.Flags{Brokers: strings.Split(brokers, ","), Namespace: string(namespace), LogLevel: "warn"}.WithDatabase(databaseURI)
 	env, err := flags.Open(t.Context())
 	require.NoError(t, err)
 	t.Cleanup(env.Close)
