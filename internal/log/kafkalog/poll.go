@@ -77,10 +77,7 @@ func (r *reader) startPoll(leader string, from map[int]int64, wait time.Duration
 			p.answers = response.Topics[0].Partitions
 		}
 		close(p.done)
-		select {
-		case r.wake <- struct{}{}:
-		default:
-		}
+		r.signal()
 	}()
 	return p
 }

@@ -32,7 +32,7 @@ type reader struct {
 	topic  string
 	life   context.Context
 	end    context.CancelFunc
-	// wake is signalled when a poll finishes.
+	// wake is signalled when a poll finishes or a piece is ready.
 	wake chan struct{}
 	// long and instant hold each leader's open poll, with and without a wait.
 	long, instant map[string]*poll
@@ -42,6 +42,8 @@ type reader struct {
 	failures map[int]failure
 	// told has the high watermark that each partition last reported.
 	told map[int]int64
+	// unpackers has the partitions that stand in a large batch, and so need no fetch.
+	unpackers map[int]*unpacker
 }
 
 // failure is a partition's last error, which stands until it is due another try.
@@ -56,17 +58,21 @@ func (c *Client) NewReader(topic string) stream.Reader {
 	return &reader{
 		client: c, topic: topic, life: life, end: end, wake: make(chan struct{}, 1),
 		long: map[string]*poll{}, instant: map[string]*poll{}, served: map[int]int{}, failures: map[int]failure{},
-		told: map[int]int64{},
+		told: map[int]int64{}, unpackers: map[int]*unpacker{},
 	}
 }
 
 func (r *reader) Close() { r.end() }
 
 func (r *reader) Read(ctx context.Context, from map[int]int64, wait time.Duration) (fetched []stream.Fetched, err error) {
+	r.askUnpackers(from)
 	if wait > 0 {
 		fetched, err = r.readWaiting(ctx, from, wait)
 	} else {
 		fetched, err = r.readNow(ctx, from)
+	}
+	if err == nil {
+		fetched = append(fetched, r.takePieces(from)...)
 	}
 	slices.SortFunc(fetched, func(a, b stream.Fetched) int { return cmp.Compare(a.Partition, b.Partition) })
 	return fetched, err
@@ -81,6 +87,9 @@ func (r *reader) readWaiting(ctx context.Context, from map[int]int64, wait time.
 		}
 		fetched = append(fetched, r.collect(from, r.takeFinished())...)
 		for leader, share := range byLeader {
+			if maps.DeleteFunc(share, func(partition int, _ int64) bool { return r.unpackers[partition] != nil }); len(share) == 0 {
+				continue // collect has just met a large batch
+			}
 			open := r.long[leader]
 			moving := slices.ContainsFunc(fetched, func(f stream.Fetched) bool { _, ok := share[f.Partition]; return ok })
 			if moving || (open != nil && open.covers(share)) {
@@ -93,7 +102,7 @@ func (r *reader) readWaiting(ctx context.Context, from map[int]int64, wait time.
 		}
 		left := time.Until(deadline)
 		switch {
-		case len(fetched) > 0:
+		case len(fetched) > 0 || r.pieceIsReady(from):
 			return fetched, nil
 		case left <= 0:
 			return failing, nil
@@ -145,7 +154,14 @@ func (r *reader) readNow(ctx context.Context, from map[int]int64) ([]stream.Fetc
 	}
 }
 
-// sleep ends early when a poll finishes.
+func (r *reader) signal() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// sleep ends early at a signal.
 func (r *reader) sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-r.wake:
@@ -190,7 +206,7 @@ func (r *reader) route(ctx context.Context, from map[int]int64) (byLeader map[st
 	}
 	byLeader = map[string]map[int]int64{}
 	for partition, offset := range from {
-		if _, failing := r.failures[partition]; failing {
+		if _, failing := r.failures[partition]; failing || r.unpackers[partition] != nil {
 			continue
 		}
 		leader, err := l.leader(partition)
@@ -226,7 +242,7 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 		wanted := func(partition int) bool {
 			offset, ok := from[partition]
 			_, failing := r.failures[partition]
-			return ok && offset == p.from[partition] && !failing
+			return ok && offset == p.from[partition] && !failing && r.unpackers[partition] == nil
 		}
 		for partition := range p.from {
 			if p.err != nil && wanted(partition) {
@@ -243,9 +259,11 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 	budget := readBytes
 	for _, partition := range slices.SortedFunc(maps.Keys(answers), r.longestUnserved) {
 		delete(errs, partition)
-		f, size := decodePartition(answers[partition], from[partition], min(budget, readPartitionBytes))
-		budget -= size
-		if f.Err != nil {
+		f, cost, large := decodePartition(answers[partition], from[partition], min(budget, readPartitionBytes))
+		budget -= cost
+		if large != nil {
+			r.unpackers[partition] = startUnpacker(r.life, *large, f, r.signal)
+		} else if f.Err != nil {
 			errs[partition] = f.Err
 		} else if f.Next > from[partition] {
 			r.turn++
