@@ -14,6 +14,7 @@ func init() {
 		event: "satchel.batch.applied",
 		parse: func(o intake.Object) commands.Batch { return commands.Batch{Commands: o.Steps("commands")} },
 		loads: func(f *forecast, c commands.Batch) {
+			f.inBatch = true
 			for _, payload := range c.Commands {
 				f.add(payload)
 			}

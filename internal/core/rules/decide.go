@@ -19,18 +19,39 @@ func Decide(w *state.World, r *intake.Request, s Setting) (Decision, error) {
 		return Decision{}, fmt.Errorf("player %q was not loaded", r.PlayerID)
 	}
 	_, isClaim := r.Payload.(commands.MailClaim)
-	for allowance := maxChangedSlots; ; {
-		d := newDraft(w, r, s, allowance)
-		decision, err := d.conclude(d.run())
-		size := len(decision.Encoded)
-		if err != nil || size <= maxEventBytes {
-			return decision, err
+	work := 0
+	for a := (attempt{allowance: maxChangedSlots}); ; {
+		d := newDraft(w, r, s, a)
+		decision, size, err := d.decide()
+		work += commandWork + int(d.workDone())
+		switch a.allowance = max(len(d.postings), len(d.bag.changes)) / 2; {
+		case err != nil || size <= maxEventBytes:
+		case d.rng != nil && !a.mailRolled:
+			a = attempt{allowance: d.allowance, mailRolled: true}
+			continue
+		case isClaim && a.allowance > 0:
+			// A claim cannot choose among a mail's goods, so refusing it would strand them: take less.
+			continue
+		default:
+			decision, err = d.conclude(overLimit("", "bytes in one event", size, maxEventBytes))
 		}
-		// A claim cannot choose among a mail's goods, so refusing it would strand them: take less.
-		if allowance = max(len(d.postings), len(d.bag.changes)) / 2; !isClaim || allowance == 0 {
-			return d.conclude(overLimit("", "bytes in one event", int64(size), maxEventBytes))
-		}
+		decision.Work = work
+		return decision, err
 	}
+}
+
+// decide also returns the event's size. If the worst luck would make that too large, it returns
+// that size and rolls nothing.
+func (d *draft) decide() (Decision, int64, error) {
+	decision, err := d.conclude(d.run())
+	if err != nil || len(d.chances) == 0 || decision.Event == nil || decision.Event.Data.Error != nil {
+		return decision, int64(len(decision.Encoded)), err
+	}
+	if worst := sum(int64(len(decision.Encoded)), d.keptBytes); worst > maxEventBytes {
+		return Decision{}, worst, nil
+	}
+	decision, err = d.conclude(d.settle())
+	return decision, int64(len(decision.Encoded)), err
 }
 
 func (d *draft) run() error {
@@ -61,7 +82,9 @@ func (d *draft) step(payload commands.Payload) error {
 	if err := definitionOf(payload).rule(d, payload); err != nil {
 		return err
 	}
-	return d.bag.checkChanges()
+	d.spend(1, stepWork)
+	// An upgrade may yet empty the slot of each instance at stake.
+	return cmp.Or(d.bag.checkChanges(len(d.staked)), d.checkWork())
 }
 
 // conclude turns the way that the rules ended into a decision.
@@ -83,6 +106,7 @@ func (d *draft) conclude(err error) (Decision, error) {
 	if err != nil {
 		return Decision{}, fmt.Errorf("encoding the event: %w", err)
 	}
+	d.spend(len(encoded)/bytesPerWork, 1)
 	return Decision{Event: e, Encoded: encoded}, nil
 }
 
@@ -121,9 +145,7 @@ func (d *draft) describe(data *state.Data) {
 
 	effects := &data.Replay.Effects
 	*effects = d.effects
-	for _, change := range d.bag.changes {
-		effects.Slots = append(effects.Slots, change.Slot)
-	}
+	effects.Slots = d.bag.changes
 	for _, image := range d.written {
 		switch image := image.(type) {
 		case *state.Instance:

@@ -1,11 +1,9 @@
 package rules
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
@@ -44,18 +42,26 @@ type draft struct {
 	after    []state.Origin
 	missing  state.Needs
 
-	rng   *rand.Rand
-	rolls int64
-	// staked has the instances that an upgrade of this command could have destroyed.
-	staked map[string]bool
-	// allowance is how many postings and changed slots a claim stops at.
-	allowance int
+	// walletGrowth is how many more currencies the wallet holds than it did.
+	walletGrowth int
+
+	attempt
+	luck
+	work int64
 }
 
-func newDraft(w *state.World, r *intake.Request, s Setting, allowance int) *draft {
+// attempt is how far a command holds back, after its event was too large.
+type attempt struct {
+	// allowance is how many postings and changed slots a claim stops at.
+	allowance int
+	// mailRolled sends all that was rolled by mail, for which room in the event was kept.
+	mailRolled bool
+}
+
+func newDraft(w *state.World, r *intake.Request, s Setting, a attempt) *draft {
 	s.Now = s.Now.UTC().Truncate(time.Millisecond)
 	player := w.Player(r.PlayerID)
-	d := &draft{Setting: s, world: w, request: r, player: player, self: playerAccount(r.PlayerID), allowance: allowance}
+	d := &draft{Setting: s, world: w, request: r, player: player, self: playerAccount(r.PlayerID), attempt: a}
 	d.bag = bag{base: player.Bag(), size: bagSize(player, s.Catalog), used: player.Bag().Used()}
 	return d
 }
@@ -77,6 +83,7 @@ func (d *draft) require(kind state.Kind, ids ...string) error {
 // lookup returns nil for a document that does not exist. It is the only way that rules read one,
 // so that the event always follows those whose work it saw.
 func (d *draft) lookup(kind state.Kind, id string) (state.Document, error) {
+	d.spend(1, entryWork)
 	key := state.Key{Kind: kind, ID: id}
 	if image := d.images[key]; image != nil {
 		return image, nil
@@ -128,6 +135,7 @@ func edit[T any, D interface {
 
 // create adds an image to the draft, at its next version.
 func (d *draft) create(image state.Document) {
+	d.spend(1, documentWork)
 	image.Meta().Version++
 	set(&d.images, image.Key(), image)
 	d.written = append(d.written, image)
@@ -155,16 +163,6 @@ func frame(buffer []byte, parts ...string) []byte {
 		buffer = append(binary.AppendUvarint(buffer, uint64(len(part))), part...)
 	}
 	return buffer
-}
-
-// random is the same for every try at one request, and cannot be foreseen without the secret.
-func (d *draft) random() *rand.Rand {
-	if d.rng == nil {
-		mac := hmac.New(sha256.New, d.Secret)
-		mac.Write(frame(nil, d.request.PlayerID, d.request.CanonicalID))
-		d.rng = rand.New(rand.NewChaCha8([32]byte(mac.Sum(nil)))) //nolint:gosec // ChaCha8 is a cryptographic generator.
-	}
-	return d.rng
 }
 
 func (d *draft) counter(name string) int64 {

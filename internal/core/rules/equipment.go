@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/catalog"
@@ -26,15 +25,6 @@ func init() {
 		parse: func(o intake.Object) commands.ItemUnequip { return commands.ItemUnequip{Slot: o.ID("slot")} },
 		loads: func(f *forecast, c commands.ItemUnequip) { f.worn(c.Slot) },
 		rule:  (*draft).itemUnequip,
-	})
-	define(command[commands.ItemUpgrade]{
-		about: "Pays for one try at the next upgrade level.",
-		event: "satchel.item.upgrade_attempted",
-		parse: func(o intake.Object) commands.ItemUpgrade {
-			return commands.ItemUpgrade{InstanceID: o.ID("instanceId")}
-		},
-		loads: func(f *forecast, c commands.ItemUpgrade) { f.instances(c.InstanceID) },
-		rule:  (*draft).itemUpgrade,
 	})
 	define(command[commands.ItemRepair]{
 		about: "Pays to restore full durability.",
@@ -136,61 +126,6 @@ func (d *draft) itemUnequip(c commands.ItemUnequip) error {
 	edit(d, instance).Location = state.InBag
 	set(&d.effects.Equipment, c.Slot, "")
 	return nil
-}
-
-func (d *draft) itemUpgrade(c commands.ItemUpgrade) error {
-	instance, gear, err := d.gear(c.InstanceID)
-	if err != nil {
-		return err
-	}
-	steps := d.Catalog.Upgrades[gear.Upgrades]
-	switch {
-	case len(steps) == 0:
-		return refuse(events.NotAllowed, instance.TemplateID, "item %q cannot be upgraded")
-	case instance.UpgradeLevel >= len(steps):
-		return overLimit(c.InstanceID, "upgrades", sum(int64(instance.UpgradeLevel), 1), int64(len(steps)))
-	}
-	step := steps[instance.UpgradeLevel]
-	if step.Chance < 1 && step.OnFailure == catalog.Destroy {
-		if instance.Locked {
-			return refuse(events.ItemLocked, c.InstanceID, "instance %q is locked, and this upgrade could destroy it")
-		}
-		set(&d.staked, c.InstanceID, true)
-	}
-	if err := d.burn(step.Cost, "sink:upgrade"); err != nil {
-		return err
-	}
-	switch {
-	case d.random().Float64() < step.Chance:
-		d.outcome = events.Upgraded
-		edit(d, instance).UpgradeLevel++
-	case step.OnFailure == catalog.Destroy:
-		d.outcome = events.Destroyed
-		return d.destroy(instance)
-	case step.OnFailure == catalog.Downgrade && instance.UpgradeLevel > 0:
-		d.outcome = events.Downgraded
-		edit(d, instance).UpgradeLevel--
-	default:
-		d.outcome = events.Kept
-	}
-	return nil
-}
-
-func (d *draft) destroy(instance *state.Instance) error {
-	if instance.Location == state.InBag {
-		if err := d.bag.lift(instance.InstanceID); err != nil {
-			return err
-		}
-	}
-	// The catalog may have given its template another slot since it was put on.
-	for _, worn := range []map[string]string{d.player.Profile().Equipment, maps.Clone(d.effects.Equipment)} {
-		for slot := range worn {
-			if d.wornAt(slot) == instance.InstanceID {
-				set(&d.effects.Equipment, slot, "")
-			}
-		}
-	}
-	return d.transferInstance(instance, d.self, "sink:upgrade")
 }
 
 func (d *draft) itemRepair(c commands.ItemRepair) error {

@@ -75,6 +75,7 @@ func (d *draft) checkOpenCount(kind state.Kind, created []string, what string) e
 		d.missing.Listings = append(d.missing.Listings, listing)
 		return errNotLoaded
 	}
+	d.spend(len(ids), 1)
 	if ids = append(ids, created...); len(ids) < maxOpen {
 		return nil
 	}
@@ -115,7 +116,7 @@ func (d *draft) checkExit(document state.Document) error {
 		Instances      []*state.Instance
 		Mail, Postings commands.Goods
 	}{document, instances, goods, goods}
-	return checkSize(carried, extra, maxEventBytes, "the event that would close this escrow")
+	return checkSize(d, carried, extra, maxEventBytes, "the event that would close this escrow")
 }
 
 // expire is the sweeper's command. It touches nothing that the player owns.

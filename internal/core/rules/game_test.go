@@ -233,7 +233,7 @@ func (s stored) find(needs state.Needs) (found state.Found) {
 		}
 	}
 	for _, inbox := range needs.Inboxes {
-		mail := s.inbox(inbox.PlayerID)
+		mail := slices.DeleteFunc(s.inbox(inbox.PlayerID), func(m *state.Mail) bool { return !inbox.Room.Fits(m) })
 		found.Inboxes = append(found.Inboxes, mail[:min(len(mail), inbox.Limit)])
 	}
 	for _, listing := range needs.Listings {

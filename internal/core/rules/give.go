@@ -3,8 +3,6 @@ package rules
 import (
 	"math"
 
-	"github.com/satchel/satchel/internal/core/catalog"
-	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -24,12 +22,28 @@ func (d *draft) giveOrMail(goods commands.Goods, source string) error {
 	if err != nil {
 		return err
 	}
-	placed, err := d.place(goods, math.MaxInt, maxChangedSlots+1)
+	return d.deliver(goods, source)
+}
+
+// deliver hands the player goods from an account, and mails what does not fit. After a roll, that
+// includes what does not fit the limits of one command. The account may be the player's own, for
+// goods that were removed and never posted.
+func (d *draft) deliver(goods commands.Goods, source string) error {
+	maxEntries, stopAt := math.MaxInt, maxChangedSlots+1
+	if d.rng != nil {
+		stopAt = maxChangedSlots - len(d.staked)
+		if d.mailRolled {
+			maxEntries = 0
+		}
+	}
+	placed, err := d.place(goods, maxEntries, stopAt)
 	if err != nil {
 		return err
 	}
-	if err := d.transfer(placed.fitted, source, d.self); err != nil {
-		return err
+	if source != d.self {
+		if err := d.transfer(placed.fitted, source, d.self); err != nil {
+			return err
+		}
 	}
 	for _, part := range split(placed.rest, maxMailEntries) {
 		mail := d.newMail(d.request.PlayerID, "overflow", part)
@@ -63,13 +77,14 @@ type placement struct {
 // The caller posts it.
 func (d *draft) place(goods commands.Goods, maxEntries, stopAt int) (placement, error) {
 	var p placement
+	d.spend(entries(goods), entryWork)
 	for _, id := range currenciesOf(goods) {
 		amount, n := goods.Currencies[id], int64(0)
 		if entries(p.fitted) < maxEntries {
 			n = min(amount, d.walletRoom(id))
 		}
 		if n > 0 {
-			set(&d.effects.Currencies, id, d.balance(id)+n)
+			d.setBalance(id, d.balance(id)+n)
 			set(&p.fitted.Currencies, id, n)
 		}
 		if n < amount {
@@ -98,7 +113,7 @@ func (d *draft) place(goods commands.Goods, maxEntries, stopAt int) (placement, 
 	if err := d.placeInstances(&p, goods.Instances, room); err != nil {
 		return p, err
 	}
-	return p, d.bag.checkChanges()
+	return p, d.bag.checkChanges(0)
 }
 
 // placeInstances reads only the instances that fit, so that a full bag costs no loading.
@@ -147,8 +162,7 @@ func (d *draft) walletRoom(currency string) int64 {
 }
 
 func (d *draft) walletCrowded(currency string) bool {
-	held, changes := d.player.Profile().Currencies, d.effects.Currencies
-	return len(held)+len(changes) >= maxCurrencies && d.balance(currency) == 0 && entriesAfter(held, changes) >= maxCurrencies
+	return len(d.player.Profile().Currencies)+d.walletGrowth >= maxCurrencies && d.balance(currency) == 0
 }
 
 func (d *draft) walletFull(currency string, amount, room int64) error {
@@ -179,70 +193,4 @@ func split(goods commands.Goods, size int) []commands.Goods {
 		part.Instances = append(part.Instances, id)
 	}
 	return parts
-}
-
-// mint checks new goods against the catalog, and turns their equipment into instances that the
-// source holds. The result shares its currencies with goods.
-func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error) {
-	minted := commands.Goods{Currencies: goods.Currencies}
-	for _, id := range currenciesOf(goods) {
-		if d.Catalog.Currencies[id] == nil {
-			return minted, undefined("currency", id)
-		}
-	}
-	count := int64(len(d.created.Instances))
-	for _, item := range goods.Items {
-		switch template := d.Catalog.Items[item.TemplateID]; {
-		case template == nil:
-			return minted, undefined("item", item.TemplateID)
-		case template.Equipment != nil:
-			count = sum(count, item.Quantity)
-		case item.Attributes != nil:
-			return minted, refuse(events.InvalidCommand, item.TemplateID, "item %q is not equipment, so it takes no attributes")
-		}
-	}
-	if count > maxMinted {
-		return minted, overLimit("", "new instances in one command", count, maxMinted)
-	}
-	for _, item := range goods.Items {
-		template := d.Catalog.Items[item.TemplateID]
-		if template.Equipment == nil {
-			minted.Items = append(minted.Items, item)
-			continue
-		}
-		for range item.Quantity {
-			minted.Instances = append(minted.Instances, d.newInstance(item, template, source).InstanceID)
-		}
-	}
-	return minted, nil
-}
-
-func (d *draft) newInstance(item commands.Item, template *catalog.Item, source string) *state.Instance {
-	var imported commands.Attributes
-	if item.Attributes != nil {
-		imported = *item.Attributes
-	}
-	instance := &state.Instance{Instance: events.Instance{
-		InstanceID: d.newID(state.KindInstance, &d.created.Instances), TemplateID: item.TemplateID, Owner: source,
-		UpgradeLevel: imported.UpgradeLevel, Durability: template.Equipment.Durability, Bound: template.Bound || imported.Bound,
-	}}
-	if imported.Durability != nil {
-		instance.Durability = *imported.Durability
-	}
-	instance.Affixes = append(instance.Affixes, imported.Affixes...)
-	if imported.Affixes == nil {
-		for _, affix := range template.Equipment.Affixes {
-			instance.Affixes = append(instance.Affixes, commands.Affix{Stat: affix.Stat, Value: d.rollAffix(affix)})
-		}
-	}
-	d.create(instance)
-	return instance
-}
-
-func (d *draft) rollAffix(affix catalog.AffixRange) float64 {
-	if affix.Min == math.Trunc(affix.Min) && affix.Max == math.Trunc(affix.Max) {
-		return float64(int64(affix.Min) + d.random().Int64N(int64(affix.Max)-int64(affix.Min)+1))
-	}
-	// The conversion stops a fused multiply-add, which would round differently on some processors.
-	return min(affix.Min+float64((affix.Max-affix.Min)*d.random().Float64()), affix.Max)
 }

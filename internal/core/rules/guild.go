@@ -116,7 +116,10 @@ func (d *draft) membership(guildID string) (m membership, err error) {
 		return m, refuse(events.NotAllowed, guildID, "the player is not in guild %q")
 	}
 	m.role = m.guild.Members[i].Role
-	m.vault, err = find[*state.Vault](d, state.KindVault, guildID)
+	if m.vault, err = find[*state.Vault](d, state.KindVault, guildID); err == nil {
+		// Any step copies the roster or the vault.
+		d.spend(len(m.guild.Members)/10+entries(m.vault.Goods), entryWork)
+	}
 	return m, err
 }
 
@@ -182,7 +185,7 @@ func (d *draft) guildDeposit(c commands.GuildDeposit) error {
 		return overLimit(c.GuildID, "entries in one vault", int64(entries(goods)), maxVaultEntries)
 	}
 	edit(d, m.vault).Goods = goods
-	return checkSize(goods, 0, maxVaultBytes, "one vault")
+	return checkSize(d, goods, 0, maxVaultBytes, "one vault")
 }
 
 // vaultSlots counts as a tidy bag would.
@@ -213,6 +216,7 @@ func (d *draft) guildWithdraw(c commands.GuildWithdraw) error {
 // without returns what a vault holds once goods have left it.
 func (d *draft) without(held, goods commands.Goods) (commands.Goods, error) {
 	rest := commands.Goods{Currencies: maps.Clone(held.Currencies), Items: slices.Clone(held.Items), Instances: slices.Clone(held.Instances)}
+	d.spend(entries(goods)*entries(held)/comparisonsPerWork, 1)
 	for _, id := range currenciesOf(goods) {
 		switch balance, amount := rest.Currencies[id], goods.Currencies[id]; {
 		case balance == 0 && d.Catalog.Currencies[id] == nil:

@@ -81,13 +81,19 @@ func (d *draft) itemUse(c commands.ItemUse) error {
 }
 
 // startCooldown goes by when the command was sent, so that a backlog does not bunch honest uses.
+// No record was sent before the processor last found the partition without it, whatever it says.
 func (d *draft) startCooldown(c commands.ItemUse, seconds int64) error {
 	usedAt := d.Now.UnixMilli()
 	if sentAt := d.SentAt.UnixMilli(); sentAt > 0 {
-		usedAt = min(usedAt, sentAt)
+		usedAt = min(usedAt, max(sentAt, d.CaughtUpAt.UnixMilli()))
 	}
 	name := "cooldown:" + c.TemplateID
-	if end := d.counter(name); usedAt < end {
+	end := d.counter(name)
+	if _, restarted := d.effects.Counters[name]; !restarted {
+		// The catalog may have shortened the cooldown since the last use.
+		end = min(end, d.player.CounterSetAt(name).UnixMilli()+1000*seconds)
+	}
+	if usedAt < end {
 		readyAt := time.UnixMilli(end).UTC()
 		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, ReadyAt: &readyAt},
 			"item %q can be used again at %s", c.TemplateID, readyAt.Format(time.RFC3339Nano))
@@ -96,7 +102,8 @@ func (d *draft) startCooldown(c commands.ItemUse, seconds int64) error {
 		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, Limit: new(int64(1)), Actual: new(c.Count)},
 			"item %q has a cooldown, so it is used one at a time", c.TemplateID)
 	}
-	d.setCounter(name, usedAt+1000*seconds)
+	// It is written even if it is unchanged, since the time of writing counts.
+	set(&d.effects.Counters, name, usedAt+1000*seconds)
 	return nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/satchel/satchel/internal/core/catalog"
 )
 
 // What one command may do.
@@ -11,10 +13,12 @@ const (
 	maxMinted       = 200
 	maxRolls        = 1000
 	maxChangedSlots = 2000
-	maxEventBytes   = 512 << 10
+	maxEventBytes   = catalog.MaxEventBytes
 	maxClaimedMail  = 100
 	// maxSkippedMail bounds how far a claim looks past expired mail that the sweeper has yet to close.
 	maxSkippedMail = 1000
+	// maxMailSearches bounds how often a claim asks the store for deeper mail. Each search finds some.
+	maxMailSearches = 4
 )
 
 // What may be held. These keep every stored document under 256 KiB, even with ids of 128 bytes.
@@ -32,14 +36,21 @@ const (
 	maxVaultBytes = 200 << 10
 )
 
-// checkSize rejects a value whose JSON, with extra bytes added, passes a limit.
-func checkSize[T any](value T, extra, limit int, what string) error {
+// sizeOf returns the bytes in a value's JSON.
+func sizeOf[T any](d *draft, value T) (int, error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
-		return fmt.Errorf("measuring %s: %w", what, err)
+		return 0, fmt.Errorf("measuring a %T: %w", value, err)
 	}
-	if size := len(encoded) + extra; size > limit {
-		return overLimit("", "bytes in "+what, int64(size), int64(limit))
+	d.spend(len(encoded)/bytesPerWork, 1)
+	return len(encoded), nil
+}
+
+// checkSize rejects a value whose JSON, with extra bytes added, passes a limit.
+func checkSize[T any](d *draft, value T, extra, limit int, what string) error {
+	size, err := sizeOf(d, value)
+	if err == nil && size+extra > limit {
+		return overLimit("", "bytes in "+what, int64(size+extra), int64(limit))
 	}
-	return nil
+	return err
 }

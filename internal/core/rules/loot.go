@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"math/rand/v2"
+
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
@@ -17,32 +19,59 @@ func init() {
 	})
 }
 
+// lootRoll opens a table for goods that the player is owed.
 func (d *draft) lootRoll(lootID string, count int64) error {
-	var drops tally
-	if err := d.open(lootID, count, &drops); err != nil {
-		return err
-	}
-	return d.giveOrMail(drops.goods, "source:loot")
-}
-
-func (d *draft) open(lootID string, count int64, drops *tally) error {
 	table := d.Catalog.Loot[lootID]
 	if table == nil {
 		return undefined("loot table", lootID)
 	}
-	draws := product(count, int64(table.Rolls))
-	if d.rolls = sum(d.rolls, draws); d.rolls > maxRolls {
-		return overLimit(lootID, "rolls in one command", d.rolls, maxRolls)
+	opening := d.Catalog.Opening(lootID)
+	if err := d.countRolls(lootID, table, opening, count); err != nil {
+		return err
 	}
-	for range draws {
-		entry := d.draw(lootID, table)
+	worst := opening.Times(count)
+	if worst.Amount > maxAmount {
+		return overLimit(lootID, "units of one asset that this loot could give", worst.Amount, maxAmount)
+	}
+	roll := func(rng *rand.Rand) error {
+		var drops tally
+		if err := d.open(rng, lootID, count, &drops); err != nil {
+			return err
+		}
+		return d.giveOrMail(drops.goods, "source:loot")
+	}
+	if opening.Certain && worst.Work <= maxWork {
+		return roll(nil)
+	}
+	return d.chance(worst.Work, sum(worst.Bytes(), d.mailBytes()), roll)
+}
+
+// countRolls takes nested tables at their average, so that a rare jackpot neither voids the roll
+// that wins it nor forbids ten in a row. A lone opening is never too many.
+func (d *draft) countRolls(lootID string, table *catalog.LootTable, opening catalog.Opening, count int64) error {
+	first := d.rolls == 0
+	own := product(count, int64(table.Rolls))
+	if rolls := sum(int64(min(d.rolls, maxAmount)), own); rolls > maxRolls {
+		return overLimit(lootID, "rolls in one command", rolls, maxRolls)
+	}
+	d.rolls += float64(own) + float64(float64(count)*opening.NestedRolls)
+	if d.rolls >= maxRolls+1 && (!first || count > 1) {
+		return overLimit(opening.Busiest, "rolls in one command", maxRolls+1, maxRolls)
+	}
+	return nil
+}
+
+// open takes a nil rng for a table that is certain.
+func (d *draft) open(rng *rand.Rand, lootID string, count int64, drops *tally) error {
+	table := d.Catalog.Loot[lootID]
+	for range count * int64(table.Rolls) {
+		entry := d.draw(rng, lootID, table)
+		d.spend(1+len(table.Entries)/64+entries(entry.Gives), entryWork)
 		if err := drops.add(entry.Gives, 1); err != nil {
 			return err
 		}
 		if entry.Loot != "" {
-			// The nested table's draws count in place of this one, or a lucky drop could pass the limit.
-			d.rolls--
-			if err := d.open(entry.Loot, 1, drops); err != nil {
+			if err := d.open(rng, entry.Loot, 1, drops); err != nil {
 				return err
 			}
 		}
@@ -50,7 +79,10 @@ func (d *draft) open(lootID string, count int64, drops *tally) error {
 	return nil
 }
 
-func (d *draft) draw(lootID string, table *catalog.LootTable) *catalog.LootEntry {
+func (d *draft) draw(rng *rand.Rand, lootID string, table *catalog.LootTable) *catalog.LootEntry {
+	if rng == nil {
+		return &table.Entries[0]
+	}
 	var total int64
 	var pitied *catalog.LootEntry
 	for i := range table.Entries {
@@ -60,7 +92,7 @@ func (d *draft) draw(lootID string, table *catalog.LootTable) *catalog.LootEntry
 		}
 	}
 	i := 0
-	for point := d.random().Int64N(total); point >= table.Entries[i].Weight; i++ {
+	for point := rng.Int64N(total); point >= table.Entries[i].Weight; i++ {
 		point -= table.Entries[i].Weight
 	}
 	entry := &table.Entries[i]

@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -32,13 +29,6 @@ func init() {
 		},
 		loads: func(f *forecast, c commands.MailSend) { f.opening(state.KindMail, c.Goods) },
 		rule:  (*draft).mailSend,
-	})
-	define(command[commands.MailClaim]{
-		about: "Takes what fits from one mail, or by default from the oldest, and leaves the rest.",
-		event: "satchel.mail.claimed",
-		parse: func(o intake.Object) commands.MailClaim { return commands.MailClaim{MailID: o.OptionalID("mailId")} },
-		loads: func(f *forecast, c commands.MailClaim) { f.claim(c.MailID) },
-		rule:  (*draft).mailClaim,
 	})
 }
 
@@ -107,92 +97,6 @@ func (d *draft) mailSend(c commands.MailSend) error {
 	return d.checkExit(mail)
 }
 
-func (d *draft) mailClaim(c commands.MailClaim) error {
-	ids := []string{c.MailID}
-	if c.MailID == "" {
-		var err error
-		if ids, err = d.oldestMail(); err != nil {
-			return err
-		}
-	}
-	var obstacle error
-	claimed := false
-	for _, id := range ids {
-		if len(d.postings) >= d.allowance || len(d.bag.changes) >= d.allowance {
-			obstacle = cmp.Or(obstacle, reject(events.LimitReached, events.Details{Limit: new(int64(d.allowance))},
-				"this command has no room left for a claim: send it alone"))
-			break
-		}
-		placed, err := d.claim(id)
-		if err != nil {
-			return err
-		}
-		claimed = claimed || entries(placed.fitted) > 0 || entries(placed.rest) == 0
-		obstacle = cmp.Or(obstacle, placed.obstacle)
-	}
-	if claimed {
-		return nil
-	}
-	return cmp.Or(obstacle, reject(events.NotFound, events.Details{}, "there is no mail to claim"))
-}
-
-func (d *draft) claim(id string) (placement, error) {
-	mail, err := find[*state.Mail](d, state.KindMail, id)
-	if err != nil {
-		return placement{}, err
-	}
-	if mail.To != d.request.PlayerID {
-		return placement{}, refuse(events.NotAllowed, id, "mail %q is for another player")
-	}
-	if err := d.checkLive(mail); err != nil {
-		return placement{}, err
-	}
-	placed, err := d.place(mail.Goods, d.allowance-len(d.postings), d.allowance)
-	if err != nil || entries(placed.fitted) == 0 && entries(placed.rest) > 0 {
-		return placed, err
-	}
-	mail = edit(d, mail)
-	if mail.Goods = placed.rest; entries(placed.rest) == 0 {
-		mail.Status = state.Claimed
-	}
-	return placed, d.transfer(placed.fitted, accountOf(mail), d.self)
-}
-
-// oldestMail lists what a claim without an id covers, this command's own mail included.
-func (d *draft) oldestMail() ([]string, error) {
-	playerID := d.request.PlayerID
-	inbox := d.world.Inbox(playerID)
-	mails := slices.Clone(inbox.Mail)
-	for _, id := range d.created.Mail {
-		mail, ok := d.images[state.Key{Kind: state.KindMail, ID: id}].(*state.Mail)
-		if ok && mail.To == playerID && (inbox.Whole || len(inbox.Mail) > 0 && state.CompareMail(mail, inbox.Mail[len(inbox.Mail)-1]) < 0) {
-			mails = append(mails, mail)
-		}
-	}
-	slices.SortFunc(mails, state.CompareMail)
-
-	var ids []string
-	skipped := 0
-	for _, mail := range mails {
-		if image, ok := d.images[mail.Key()].(*state.Mail); ok {
-			mail = image
-		}
-		if d.live(&mail.Escrow) {
-			ids = append(ids, mail.ID)
-		} else if mail.Status == state.Open {
-			skipped++
-		}
-		if len(ids) == maxClaimedMail || skipped == maxSkippedMail {
-			return ids, nil
-		}
-	}
-	if !inbox.Whole {
-		d.missing.Inboxes = append(d.missing.Inboxes, state.Inbox{PlayerID: playerID, Limit: max(maxClaimedMail, 2*inbox.Loaded)})
-		return nil, errNotLoaded
-	}
-	return ids, nil
-}
-
 // expireMail returns a player's mail in one that never expires, and burns the studio's.
 func (d *draft) expireMail(mail *state.Mail) error {
 	goods := mail.Goods
@@ -203,22 +107,4 @@ func (d *draft) expireMail(mail *state.Mail) error {
 		return d.transfer(goods, accountOf(mail), "sink:expiry")
 	}
 	return d.forward(goods, mail, mail.From, "return")
-}
-
-func (f *forecast) claim(mailID string) {
-	var mails []*state.Mail
-	if mailID == "" {
-		f.needs.Inboxes = append(f.needs.Inboxes, state.Inbox{PlayerID: f.playerID, Limit: maxClaimedMail})
-		mails = f.world.Inbox(f.playerID).Mail
-	} else if mail, ok := f.want(state.KindMail, mailID).(*state.Mail); ok {
-		mails = append(mails, mail)
-	}
-	if f.player != nil {
-		f.claimable = min(f.claimable, max(0, bagSize(f.player, f.catalog)-f.player.Bag().Used()))
-	}
-	for _, mail := range mails[:min(len(mails), maxClaimedMail)] {
-		n := min(len(mail.Goods.Instances), f.claimable)
-		f.instances(mail.Goods.Instances[:n]...)
-		f.claimable -= n
-	}
 }

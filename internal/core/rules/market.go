@@ -90,7 +90,7 @@ func (d *draft) describeLots(order *state.Order) error {
 			UpgradeLevel: instance.UpgradeLevel, Durability: instance.Durability, Affixes: instance.Affixes,
 		})
 	}
-	return checkSize(order, 0, maxOrderBytes, "one order")
+	return checkSize(d, order, 0, maxOrderBytes, "one order")
 }
 
 // othersOrder returns a live order that the player may pay for.

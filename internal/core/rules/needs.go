@@ -42,6 +42,7 @@ type forecast struct {
 	player *state.Player
 	// claimable is how many more mailed instances are worth loading.
 	claimable int
+	inBatch   bool
 	needs     state.Needs
 }
 

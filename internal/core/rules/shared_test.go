@@ -110,7 +110,8 @@ func TestWhatIsNotLoadedIsAskedFor(t *testing.T) {
 	} {
 		decision, err := newGame(t).decideAlone(state.NewWorld(), "p1", c.payload)
 		require.NoError(t, err)
-		require.Equal(t, rules.Decision{Missing: c.want}, decision)
+		require.Equal(t, rules.Decision{Missing: c.want, Work: decision.Work}, decision)
+		require.Positive(t, decision.Work)
 	}
 }
 

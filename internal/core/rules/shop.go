@@ -92,6 +92,7 @@ func (d *draft) shopSell(goods commands.Goods) error {
 		case template.Sell == nil:
 			return refuse(events.NotAllowed, templateID, "the shop does not buy item %q")
 		default:
+			d.spend(entries(*template.Sell), entryWork)
 			return proceeds.add(*template.Sell, quantity)
 		}
 	}

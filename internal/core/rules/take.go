@@ -31,6 +31,7 @@ func (d *draft) surrender(goods commands.Goods, escrow string) error {
 
 // remove takes goods out of the wallet and the bag. They need no definition if they are held.
 func (d *draft) remove(goods commands.Goods) error {
+	d.spend(entries(goods), entryWork)
 	for _, id := range currenciesOf(goods) {
 		amount, balance := goods.Currencies[id], d.balance(id)
 		switch {
@@ -39,7 +40,7 @@ func (d *draft) remove(goods commands.Goods) error {
 		case balance < amount:
 			return insufficient(events.InsufficientFunds, currencyAsset(id), amount, balance)
 		}
-		set(&d.effects.Currencies, id, balance-amount)
+		d.setBalance(id, balance-amount)
 	}
 	for _, item := range goods.Items {
 		if held := d.bag.held(item.TemplateID); held < item.Quantity {
@@ -94,6 +95,11 @@ func (d *draft) balance(currency string) int64 {
 	return d.player.Profile().Currencies[currency]
 }
 
+func (d *draft) setBalance(currency string, balance int64) {
+	d.walletGrowth += int(min(balance, 1) - min(d.balance(currency), 1))
+	set(&d.effects.Currencies, currency, balance)
+}
+
 // heldBy returns an instance that an account holds.
 func (d *draft) heldBy(account, id string) (*state.Instance, error) {
 	instance, err := find[*state.Instance](d, state.KindInstance, id)
@@ -118,8 +124,7 @@ func (d *draft) own(id string) (*state.Instance, error) {
 	return d.heldBy(d.self, id)
 }
 
-// checkUnstaked refuses a step whatever the upgrade's outcome. Were it refused only once the
-// instance is destroyed, the batch would undo every loss and keep every win.
+// checkUnstaked refuses a step that would act on an instance only if its upgrade spared it.
 func (d *draft) checkUnstaked(id string) error {
 	if d.staked[id] {
 		return refuse(events.NotAllowed, id, "an earlier upgrade in this batch could destroy instance %q: send this step as another command")
@@ -133,33 +138,6 @@ func checkLoose(instance *state.Instance) error {
 		return refuse(events.ItemLocked, instance.InstanceID, "instance %q is locked")
 	case instance.Location == state.Equipped:
 		return refuse(events.NotAllowed, instance.InstanceID, "instance %q is being worn")
-	}
-	return nil
-}
-
-func (d *draft) checkUnbound(goods commands.Goods) error {
-	bound := func(asset, id string) error {
-		return reject(events.ItemBound, events.Details{Asset: asset, ID: id}, "%s is bound, and cannot pass to another player", asset)
-	}
-	boundTemplate := func(id string) bool { return d.Catalog.Items[id] != nil && d.Catalog.Items[id].Bound }
-	for _, id := range currenciesOf(goods) {
-		if currency := d.Catalog.Currencies[id]; currency != nil && currency.Bound {
-			return bound(currencyAsset(id), id)
-		}
-	}
-	for _, item := range goods.Items {
-		if boundTemplate(item.TemplateID) {
-			return bound(itemAsset(item.TemplateID), item.TemplateID)
-		}
-	}
-	instances, err := d.instances(goods.Instances)
-	if err != nil {
-		return err
-	}
-	for _, instance := range instances {
-		if instance.Location != state.Destroyed && (instance.Bound || boundTemplate(instance.TemplateID)) {
-			return bound(itemAsset(instance.TemplateID), instance.InstanceID)
-		}
 	}
 	return nil
 }
@@ -182,11 +160,22 @@ func (d *draft) instances(ids []string) ([]*state.Instance, error) {
 // transfer posts goods from one account to another and gives their instances the new owner.
 // The caller updates the wallet, bag or document at each end.
 func (d *draft) transfer(goods commands.Goods, from, to string) error {
+	d.spend(entries(goods), postingWork)
+	// Goods from a source are the player's, even while they wait in mail.
+	players := from == d.self || to == d.self || strings.HasPrefix(from, "source:")
 	for _, id := range currenciesOf(goods) {
-		d.post(currencyAsset(id), goods.Currencies[id], from, to)
+		asset := currencyAsset(id)
+		d.post(asset, goods.Currencies[id], from, to)
+		if players {
+			d.noteBinding(asset, d.boundCurrency(id))
+		}
 	}
 	for _, item := range goods.Items {
-		d.post(itemAsset(item.TemplateID), item.Quantity, from, to)
+		asset := itemAsset(item.TemplateID)
+		d.post(asset, item.Quantity, from, to)
+		if players {
+			d.noteBinding(asset, d.boundTemplate(item.TemplateID))
+		}
 	}
 	instances, err := d.instances(goods.Instances)
 	if err != nil {
@@ -206,6 +195,7 @@ func (d *draft) transferInstance(instance *state.Instance, from, to string) erro
 		// Going on would duplicate it.
 		return fmt.Errorf("%s lists instance %s, whose owner is %s: run satchel verify", from, instance.InstanceID, instance.Owner)
 	}
+	d.spend(len(instance.Affixes), affixWork)
 	instance.Owner = to
 	switch {
 	case to == d.self:
