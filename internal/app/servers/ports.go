@@ -31,9 +31,11 @@ func ClaimPort(port int) (int, error) {
 }
 
 func checkFree(port int) error {
-	listener, err := net.Listen("tcp", Address(port))
-	if err != nil {
-		return fmt.Errorf("port %d is not free: %w", port, err)
-	}
-	return listener.Close()
+	return withoutForks(func() error {
+		listener, err := net.Listen("tcp", Address(port))
+		if err != nil {
+			return fmt.Errorf("port %d is not free: %w", port, err)
+		}
+		return listener.Close()
+	})
 }
