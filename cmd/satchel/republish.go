@@ -10,12 +10,31 @@ import (
 	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
-type republishCommand struct{}
+type republishCommand struct {
+	Check bool `help:"Change nothing, and fail unless the ledger has every event that the topic has."`
+}
 
-func (republishCommand) Run(ctx context.Context, env *service.Env) error {
-	count, err := outbox.New(mongostore.New(env.StateDB()), env.Kafka, env.Namespace, clock.System{}).Republish(ctx)
-	if err == nil {
-		fmt.Printf("%d events republished to %s\n", count, env.Namespace.Events())
+func (c republishCommand) Run(ctx context.Context, env *service.Env) error {
+	box := outbox.New(mongostore.New(env.StateDB()), env.Kafka, env.Namespace, clock.System{})
+	if c.Check {
+		count, err := box.CheckCovered(ctx)
+		if err == nil {
+			fmt.Printf("the ledger covers %s, with %d events\n", env.Namespace.Events(), count)
+		}
+		return err
 	}
-	return err
+	repairs, behind, err := box.Republish(ctx)
+	if err != nil {
+		return err
+	}
+	var count int64
+	for _, r := range repairs {
+		fmt.Printf("partition %d: positions %d to %d, from offset %d\n", r.Partition, r.From, r.To, r.Offset)
+		count += r.To - r.From + 1
+	}
+	fmt.Printf("%d events republished to %s\n", count, env.Namespace.Events())
+	if behind {
+		fmt.Println("the database is behind the topic: stop the processors and run `satchel replay --all`")
+	}
+	return nil
 }

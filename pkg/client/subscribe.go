@@ -27,7 +27,8 @@ type Cursor struct {
 }
 
 // Subscribe calls handle once for each event after from, in order within a partition. It waits out
-// outages, and returns when ctx ends, handle fails or an event is missing ([ErrGap]).
+// outages, and returns when ctx ends, handle fails or an event is missing ([ErrGap]). After
+// `satchel republish` has mended a gap, subscribe again from the same checkpoint.
 //
 // handle also gets the checkpoint that includes its event, which is valid until handle returns.
 // Storing that together with the event's effects makes them happen exactly once.
@@ -47,23 +48,38 @@ func (c *Client) Subscribe(ctx context.Context, from Checkpoint, handle func(eve
 			next[partition] = offset
 		}
 	}
+	resumed := maps.Clone(next)
+	// gaps has, for each partition, an event that came before its turn and still waits for it.
+	gaps := map[int]Cursor{}
 	reader := c.log.NewReader(c.namespace.Events())
 	defer reader.Close()
 	for {
 		err := c.readEvents(ctx, reader, next, func(event events.Event, offset int64) error {
 			partition, position := event.Data.Partition, event.Data.Position
-			last := checkpoint[partition].Position
-			switch {
-			case position <= last:
-				return nil
-			case position > last+1:
-				return fmt.Errorf("%w: partition %d goes from position %d to %d at offset %d", ErrGap, partition, last, position, offset)
+			switch last := checkpoint[partition].Position; {
+			case position == last+1:
+				checkpoint[partition] = Cursor{Position: position, Offset: offset + 1}
+				return handle(event, checkpoint)
+			case position > last && gaps[partition].Position <= last:
+				gaps[partition] = Cursor{Position: position, Offset: offset}
 			}
-			checkpoint[partition] = Cursor{Position: position, Offset: offset + 1}
-			return handle(event, checkpoint)
+			return nil
 		})
 		if err != nil {
 			return err
+		}
+		for partition, gap := range gaps {
+			switch b, last := bounds[partition], checkpoint[partition].Position; {
+			case gap.Position <= last:
+				delete(gaps, partition)
+			case next[partition] < b.End:
+				// A repair appends the missing events, so they may lie ahead.
+			case resumed[partition] > b.Start:
+				// The offset may be of a topic that has since been made again.
+				next[partition], resumed[partition] = b.Start, b.Start
+			default:
+				return fmt.Errorf("%w: partition %d goes from position %d to %d at offset %d", ErrGap, partition, last, gap.Position, gap.Offset)
+			}
 		}
 	}
 }

@@ -71,4 +71,12 @@ func TestSubscribe(t *testing.T) {
 	require.ErrorIs(t, err, client.ErrGap)
 	require.ErrorContains(t, err, "partition 1 goes from position 2 to 4")
 	assert.Equal(t, map[int][]int64{1: {2}}, positions)
+
+	publish(1, 3, 4, 5, 6)
+	for name, cursor := range map[string]client.Cursor{"before the gap": {Position: 2, Offset: 3}, "past the repair": {Position: 2, Offset: 7}} {
+		latest[1] = cursor
+		positions, _, err = take(latest, 4)
+		require.ErrorIs(t, err, errEnough)
+		assert.Equal(t, map[int][]int64{1: {3, 4, 5, 6}}, positions, "resuming %s", name)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
 )
 
 // Drain publishes and answers a partition's ledger entries up to a position. It is for whoever has
@@ -45,14 +46,20 @@ func (o *Outbox) rescue(ctx context.Context, partition int, upTo int64) error {
 	return nil
 }
 
+// ledgerPage returns some of the entries that follow a position, with none missing.
+func (o *Outbox) ledgerPage(ctx context.Context, partition int, after, upTo int64) ([]store.Entry, error) {
+	entries, err := o.store.Ledger(ctx, partition, after, int(min(upTo-after, ledgerPage)))
+	if err == nil && (len(entries) == 0 || entries[len(entries)-1].Position != after+int64(len(entries))) {
+		err = fmt.Errorf("partition %d's ledger lacks an entry after position %d; run `satchel verify`", partition, after)
+	}
+	return entries, err
+}
+
 // reopen reads a page of the ledger.
 func (o *Outbox) reopen(ctx context.Context, partition int, after, upTo int64) ([]Fact, []Reply, error) {
-	entries, err := o.store.Ledger(ctx, partition, after, int(min(upTo-after, ledgerPage)))
+	entries, err := o.ledgerPage(ctx, partition, after, upTo)
 	if err != nil {
 		return nil, nil, err
-	}
-	if len(entries) == 0 || entries[len(entries)-1].Position != after+int64(len(entries)) {
-		return nil, nil, fmt.Errorf("partition %d's ledger lacks an entry after position %d; run `satchel verify`", partition, after)
 	}
 	facts, replies := make([]Fact, len(entries)), make([]Reply, len(entries))
 	for i, entry := range entries {

@@ -46,55 +46,83 @@ func (o *Outbox) Survey(ctx context.Context) error {
 	}
 	from := map[int]int64{}
 	for _, p := range before {
-		if start := bounds[p.Number].Start; start > 0 {
-			return o.eventsLost(p.Number, fmt.Sprintf("everything before offset %d was deleted", start))
+		b := bounds[p.Number]
+		if b.Start > 0 {
+			if err := o.checkStart(ctx, after[p.Number], p.Published, b); err != nil {
+				return err
+			}
 		}
-		if p.Published.Position > 0 && p.Published.Offset >= bounds[p.Number].End {
+		if p.Published.Position > 0 && p.Published.Offset >= b.End {
 			return o.eventsLost(p.Number, fmt.Sprintf("position %d was at offset %d, and the partition now ends at %d",
-				p.Published.Position, p.Published.Offset, bounds[p.Number].End))
+				p.Published.Position, p.Published.Offset, b.End))
 		}
-		from[p.Number], o.onTopic[p.Number], o.answered[p.Number] = p.Published.Offset, p.Published, p.Published.Position
+		from[p.Number] = max(p.Published.Offset, b.Start)
+		o.onTopic[p.Number], o.answered[p.Number] = p.Published, p.Published.Position
 	}
 	// A mark may be the offset of a late repeat, with the next positions before it. So a gap counts
 	// only once it is still there when reading from further and further back.
 	for back := int64(ledgerPage); len(from) > 0; back *= 4 {
-		starts, again := maps.Clone(from), map[int]int64{}
-		err := o.scan(ctx, from, bounds, func(partition int, event store.Published) error {
-			if mark := before[partition].Published; mark.Position > 0 && event.Offset == mark.Offset && event.Position != mark.Position {
+		highest := make([]int64, len(before))
+		err := o.scan(ctx, maps.Clone(from), bounds, func(partition int, event store.Published) error {
+			switch mark := before[partition].Published; {
+			case event.Position > after[partition].Position:
+				return behind(after[partition], event.Position, "`satchel replay --all`")
+			case mark.Position > 0 && event.Offset == mark.Offset && event.Position != mark.Position:
 				return o.eventsLost(partition, fmt.Sprintf("position %d is no longer at offset %d", mark.Position, mark.Offset))
+			case event.Position == o.onTopic[partition].Position+1:
+				o.onTopic[partition] = event
 			}
-			err := o.see(after[partition], event)
-			if errors.Is(err, ErrEventsLost) && starts[partition] > 0 {
-				again[partition] = max(0, starts[partition]-back)
-				return nil
-			}
-			return err
+			highest[partition] = max(highest[partition], event.Position)
+			return nil
 		})
 		if err != nil {
 			return err
 		}
-		from = again
+		for partition, b := range bounds {
+			switch last := o.onTopic[partition].Position; {
+			case highest[partition] <= last:
+				delete(from, partition)
+			case from[partition] > b.Start:
+				from[partition] = max(b.Start, from[partition]-back)
+			default:
+				return o.eventsLost(partition, fmt.Sprintf("position %d is missing, though it goes on to %d", last+1, highest[partition]))
+			}
+		}
 	}
 	return nil
 }
 
-// see takes in one record of a scan. Every record counts, since a late repeat can follow the
-// highest position.
-func (o *Outbox) see(p store.Partition, event store.Published) error {
-	highest := o.onTopic[p.Number].Position
-	switch {
-	case event.Position > p.Position:
-		return fmt.Errorf("%w: partition %d has event %d and the database ends at %d, as after a restored backup; run `satchel replay --all`",
-			ErrDatabaseBehind, p.Number, event.Position, p.Position)
-	case event.Position > highest+1:
-		return o.eventsLost(p.Number, fmt.Sprintf("position %d follows %d", event.Position, highest))
-	case event.Position == highest+1:
-		o.onTopic[p.Number] = event
-	}
-	return nil
+func behind(p store.Partition, position int64, remedy string) error {
+	return fmt.Errorf("%w: partition %d has event %d and the database ends at %d, as after a restored backup; keep the topic, and run %s",
+		ErrDatabaseBehind, p.Number, position, p.Position, remedy)
 }
 
-// scan visits the position and offset of every record from the offsets given to the bounds' ends.
+// checkStart accepts a partition whose first records were deleted if a repair has appended them again.
+func (o *Outbox) checkStart(ctx context.Context, p store.Partition, mark store.Published, b stream.Bounds) error {
+	for record, err := range stream.Scan(ctx, o.log, o.namespace.Events(), p.Number, max(b.Start, b.End-1), b.End) {
+		if err != nil {
+			return err
+		}
+		if position := positionOf(record); position > p.Position {
+			return behind(p, position, "`satchel republish`, then `satchel replay --all`")
+		}
+	}
+	// Each position up to the mark takes an offset, so only repeats lie between here and the first.
+	end := b.End
+	if mark.Position > 0 {
+		end = min(end, mark.Offset-mark.Position+2)
+	}
+	for back := int64(ledgerPage); end > b.Start; end, back = end-back, 4*back {
+		for record, err := range stream.Scan(ctx, o.log, o.namespace.Events(), p.Number, max(b.Start, end-back), end) {
+			if err != nil || positionOf(record) == 1 {
+				return err
+			}
+		}
+	}
+	return o.eventsLost(p.Number, fmt.Sprintf("everything before offset %d was deleted", b.Start))
+}
+
+// scan visits every record from the offsets given to the bounds' ends.
 func (o *Outbox) scan(ctx context.Context, from map[int]int64, bounds []stream.Bounds, visit func(int, store.Published) error) error {
 	reader := o.log.NewReader(o.namespace.Events())
 	defer reader.Close()

@@ -81,7 +81,8 @@ func (l *Lane) prepare(ctx context.Context) error {
 	return nil
 }
 
-const recountRemedy = "delete what changed, make it again with the first count (`satchel topics apply`), " +
+const recountRemedy = "delete what changed (the event topic only if `satchel republish --check` passes), " +
+	"make it again with the first count (`satchel topics apply`), " +
 	"then run `satchel partition rewind` for commands or `satchel republish` for events"
 
 var (

@@ -120,9 +120,6 @@ func TestLostEventsAreRepublishedFromTheLedger(t *testing.T) {
 	r.trim(r.Namespace.Events(), 1)
 	lane, _ := r.run(r.config())
 	r.awaitProblem(lane, "lacks published events", "satchel republish")
-	_, complaint, exit := r.CLI(t, "", "republish")
-	assert.Equal(t, 1, exit)
-	assert.Contains(t, complaint, "delete the topic")
 
 	r.recreate(partitionCount, r.Namespace.Events())
 	r.awaitProblem(lane, "now ends at 0")
