@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"os"
 
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
@@ -20,11 +22,16 @@ type partitionSkip struct {
 }
 
 func (c partitionSkip) Run(ctx context.Context, env *service.Env) error {
-	why, err := repairs(env).Skip(ctx, c.Partition)
-	if err == nil {
-		fmt.Printf("skipped and sent to %s: %q\n", env.Namespace.DeadLetters(), why)
+	skipped, err := repairs(env).Skip(ctx, c.Partition)
+	if err != nil {
+		return err
 	}
-	return err
+	if skipped.Refusal == nil {
+		fmt.Printf("skipped and sent to %s: %q\n", env.Namespace.DeadLetters(), skipped.Why)
+		return nil
+	}
+	fmt.Printf("skipped, but its dead letter was refused, so keep the line below: %q\n", skipped.Refusal)
+	return json.NewEncoder(os.Stdout).Encode(skipped.Letter)
 }
 
 type partitionRewind struct{}

@@ -68,7 +68,7 @@ func (o *Outbox) reopen(ctx context.Context, partition int, after, upTo int64) (
 			return nil, nil, fmt.Errorf("ledger entry %d of partition %d: %w", entry.Position, entry.Partition, err)
 		}
 		facts[i] = Fact{Entry: entry, After: event.Data.Replay.After, Awaited: true}
-		replies[i] = Reply{Result: event.Result(), To: entry.ReplyTo, Headers: header(TraceHeader, entry.Trace)}
+		replies[i] = Reply{Result: event.Result(), To: entry.ReplyTo, Headers: traceHeaders(entry)}
 		// A result follows its event, so only an event already on the topic can have had one.
 		replies[i].Result.Duplicate = o.has(entry.Origin)
 	}

@@ -9,6 +9,8 @@ import (
 const (
 	// TraceHeader passes from a command to its event and result.
 	TraceHeader = "traceparent"
+	// TraceStateHeader goes with TraceHeader.
+	TraceStateHeader = "tracestate"
 	// CorrelationHeader passes from a command to its result.
 	CorrelationHeader = "satchel-correlation"
 	// replyToHeader is on an event so that replay can restore its ledger entry whole.
@@ -20,7 +22,7 @@ var contentType = []stream.Header{{Key: "content-type", Value: []byte("applicati
 
 // EventRecord is a ledger entry as it is published.
 func EventRecord(entry store.Entry) stream.Record {
-	headers := append(contentType[:1:1], header(TraceHeader, entry.Trace)...)
+	headers := append(contentType[:1:1], traceHeaders(entry)...)
 	headers = append(headers, header(replyToHeader, entry.ReplyTo)...)
 	return stream.Record{Key: []byte(entry.Request.PlayerID), Value: entry.Event, Headers: headers}
 }
@@ -28,11 +30,12 @@ func EventRecord(entry store.Entry) stream.Record {
 // EntryOf is the inverse of EventRecord, given the record's decoded event and canonical request id.
 func EntryOf(record stream.Record, event *state.Event, canonicalID string) store.Entry {
 	return store.Entry{
-		Origin:  state.Origin{Partition: event.Data.Partition, Position: event.Data.Position},
-		Request: store.Request{PlayerID: event.Subject, ID: canonicalID},
-		Event:   record.Value,
-		ReplyTo: HeaderValue(record.Headers, replyToHeader),
-		Trace:   HeaderValue(record.Headers, TraceHeader),
+		Origin:     state.Origin{Partition: event.Data.Partition, Position: event.Data.Position},
+		Request:    store.Request{PlayerID: event.Subject, ID: canonicalID},
+		Event:      record.Value,
+		ReplyTo:    HeaderValue(record.Headers, replyToHeader),
+		Trace:      HeaderValue(record.Headers, TraceHeader),
+		TraceState: HeaderValue(record.Headers, TraceStateHeader),
 	}
 }
 
@@ -44,6 +47,10 @@ func HeaderValue(headers []stream.Header, key string) string {
 		}
 	}
 	return ""
+}
+
+func traceHeaders(entry store.Entry) []stream.Header {
+	return append(header(TraceHeader, entry.Trace), header(TraceStateHeader, entry.TraceState)...)
 }
 
 func header(key, value string) []stream.Header {

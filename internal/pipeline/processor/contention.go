@@ -29,12 +29,20 @@ type conflicts struct {
 	// locks are the existing shared documents that it tried to write.
 	locks     []state.Key
 	unmatched int
+	// atCommit counts the conflicts that locking did not prevent.
+	atCommit int
 }
 
 // hopeless reports a mismatch that reloading has not cured. After the first, the batch reads all
 // that it writes from its own snapshot, so the documents themselves must be damaged.
 func (c *conflicts) hopeless(err error) bool {
 	return c.unmatched >= 2 && errors.Is(err, store.ErrUnmatched)
+}
+
+// unexplained reports a commit that goes on conflicting though its shared documents are locked.
+// That is one way in which MongoDB says that a transaction does not fit in its cache.
+func (c *conflicts) unexplained(err error, t *transaction) bool {
+	return errors.Is(err, store.ErrConflict) && t.committing && c.atCommit >= 2 && t.started.Sub(c.since) > batchBudget
 }
 
 // lock takes the documents that are likely to be fought over before anything is decided. A lost
@@ -44,7 +52,11 @@ func (t *transaction) lock(ctx context.Context, commands []*arrival, locks []sta
 	maps.DeleteFunc(hot, func(_ state.Key, until time.Time) bool { return now.After(until) })
 	t.locked = slices.Clone(locks)
 	if len(hot) > 0 {
-		for _, key := range t.unmet(commands).Documents {
+		needs, err := t.unmet(ctx, commands)
+		if err != nil {
+			return err
+		}
+		for _, key := range needs.Documents {
 			if _, isHot := hot[key]; isHot && !slices.Contains(t.locked, key) {
 				t.locked = append(t.locked, key)
 			}
@@ -62,6 +74,9 @@ func (l *Lane) yield(ctx context.Context, history *conflicts, t *transaction, co
 	if errors.Is(conflict, store.ErrUnmatched) {
 		history.unmatched++
 		l.Metrics.unmatched.Inc()
+	}
+	if t.committing {
+		history.atCommit++
 	}
 	now := l.Clock.Now()
 	if history.since.IsZero() {

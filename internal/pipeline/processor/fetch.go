@@ -77,7 +77,7 @@ func (p *partition) enqueue(fetched stream.Fetched) {
 		arrivals[i] = arrival{Record: record, partition: p}
 		p.queue[i] = &arrivals[i]
 	}
-	p.readFrom, p.end, p.trouble = fetched.Next, fetched.End, readTrouble{}
+	p.readFrom, p.end, p.trouble = fetched.Next, fetched.HighWatermark, readTrouble{}
 }
 
 // troubleSpan is how long failed reads go on before they are reported, and how long without one
@@ -110,16 +110,4 @@ func (p *partition) offsetAfter(count int) int64 {
 		return p.queue[count].Offset
 	}
 	return p.readFrom
-}
-
-// takeBatch shares the batch fairly. It keeps each partition's records together, so that events
-// which depend on one another need at most one round of publishing a partition.
-func (l *Lane) takeBatch() []*arrival {
-	shortestFirst := slices.SortedStableFunc(slices.Values(l.partitions), func(a, b *partition) int { return len(a.queue) - len(b.queue) })
-	var batch []*arrival
-	for i, p := range shortestFirst {
-		room, sharers := l.batchLimit-len(batch), len(shortestFirst)-i
-		batch = append(batch, p.queue[:min(len(p.queue), (room+sharers-1)/sharers)]...)
-	}
-	return batch
 }

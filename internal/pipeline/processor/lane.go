@@ -1,7 +1,6 @@
 package processor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -26,23 +25,17 @@ type Lane struct {
 	cache      *playerCache
 	contention contention
 	world      surroundings
+	// watermarks is filled by the lane's processor, if it has one.
+	watermarks *watermarks
 
 	// savedCatalog is the hash of the catalog last stored.
 	savedCatalog string
-	// batchLimit shrinks while batches fail, in case their size is the cause.
-	batchLimit int
+	// heavyAfter is when heavy partitions may next take time from light ones.
+	heavyAfter time.Time
 	failures   int
 
 	mu     sync.Mutex
 	status Status
-}
-
-// Status is what other goroutines may know of a lane.
-type Status struct {
-	// Problem says why some partition is not being served, or is nil.
-	Problem error
-	// Offsets holds the next offset of each partition that is served.
-	Offsets map[int]int64
 }
 
 // partition is one partition as its lane sees it.
@@ -50,8 +43,11 @@ type partition struct {
 	number int
 	// token is empty while the lane does not own the partition.
 	token string
-	// progress is as last committed.
+	// progress is as last committed, or as last seen while the partition is not owned. Until then
+	// located is false.
 	progress store.Progress
+	located  bool
+	pace
 	// queue holds what was read and not yet committed, and readFrom is the offset after it.
 	queue    []*arrival
 	readFrom int64
@@ -61,8 +57,10 @@ type partition struct {
 	// blocked says why the partition is not owned, and retryAt when to look again.
 	blocked error
 	retryAt time.Time
-	// stuck is set once this lane has stopped at a command, which only a skip or a restart undoes.
-	stuck bool
+	// stuck is set once this lane has stopped at a command, which a skip or a restart undoes.
+	// So does reaching stuckUntil, unless that is zero.
+	stuck      bool
+	stuckUntil time.Time
 }
 
 var errStarting = errors.New("taking over its partitions")
@@ -75,11 +73,11 @@ func NewLane(config Config, numbers []int) *Lane {
 		outbox:     outbox.New(config.Store, config.Log, config.Namespace, config.Clock),
 		cache:      newPlayerCache(config.CacheBytes),
 		contention: contention{},
-		batchLimit: config.MaxBatch,
+		watermarks: &watermarks{},
 		status:     Status{Problem: errStarting},
 	}
 	for _, number := range numbers {
-		l.partitions = append(l.partitions, &partition{number: number, blocked: errStarting})
+		l.partitions = append(l.partitions, &partition{number: number, blocked: errStarting, pace: pace{limit: config.MaxBatch}})
 	}
 	return l
 }
@@ -96,9 +94,6 @@ func (l *Lane) Run(ctx context.Context) {
 		l.Logger.Warn().Err(err).Msg("published positions were not recorded, so the next owner will repeat some results")
 	}
 	l.reader.Close()
-	for _, p := range l.partitions {
-		l.Metrics.forget(p.number)
-	}
 }
 
 // Step takes over what it must, then serves one batch or waits briefly for one. It deals with
@@ -139,11 +134,12 @@ func (l *Lane) advance(ctx, finishing context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.serve(finishing, edition, l.takeBatch()); err != nil {
-		l.batchLimit = max(1, l.batchLimit/2)
-		return err
+	shared, alone := l.plan()
+	for _, batch := range [][]*arrival{shared, alone} {
+		if err := l.serve(finishing, edition, batch); err != nil {
+			return err
+		}
 	}
-	l.batchLimit = min(l.MaxBatch, 2*l.batchLimit)
 	return l.outbox.RecordIfDue(finishing)
 }
 
@@ -163,35 +159,4 @@ func (p *partition) owned() bool { return p.token != "" }
 
 func (p *partition) release(why error, retryAt time.Time) {
 	p.token, p.queue, p.blocked, p.retryAt = "", nil, why, retryAt
-}
-
-// Status is safe to call from any goroutine.
-func (l *Lane) Status() Status {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.status
-}
-
-// report logs a problem once, however many steps it lasts.
-func (l *Lane) report() {
-	status := Status{Offsets: make(map[int]int64, len(l.partitions))}
-	for _, p := range l.partitions {
-		problem := p.blocked
-		if p.owned() {
-			problem = p.trouble.lasting(l.Clock.Now())
-			status.Offsets[p.number] = p.progress.Offset
-			l.Metrics.of(p.number).lag.Set(float64(max(0, p.end-p.progress.Offset)))
-		}
-		status.Problem = cmp.Or(status.Problem, problem)
-	}
-	l.mu.Lock()
-	last := l.status.Problem
-	l.status = status
-	l.mu.Unlock()
-	switch {
-	case status.Problem != nil && (last == nil || last.Error() != status.Problem.Error()):
-		l.Logger.Error().Err(status.Problem).Msg("not serving")
-	case status.Problem == nil && last != nil:
-		l.Logger.Info().Int("partitions", len(l.partitions)).Msg("serving")
-	}
 }

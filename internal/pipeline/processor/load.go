@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
@@ -26,16 +25,16 @@ func (t *transaction) load(ctx context.Context, batch []*arrival, locks []state.
 		return err
 	}
 	commands = slices.DeleteFunc(commands, func(a *arrival) bool {
-		first := t.answers[keyOf(a)]
+		first := t.answers[keyOf(a)].event
 		return first != nil && rules.IsRetry(a.request, first)
 	})
 	if err := t.loadPlayers(ctx, commands); err != nil {
 		return err
 	}
 	for {
-		needs := t.unmet(commands)
-		if needs.Empty() {
-			return nil
+		needs, err := t.unmet(ctx, commands)
+		if err != nil || needs.Empty() {
+			return err
 		}
 		if err := t.loadShared(ctx, needs); err != nil {
 			return err
@@ -43,12 +42,22 @@ func (t *transaction) load(ctx context.Context, batch []*arrival, locks []state.
 	}
 }
 
-func (t *transaction) unmet(commands []*arrival) state.Needs {
-	requests := make([]*intake.Request, len(commands))
-	for i, a := range commands {
-		requests[i] = a.request
+// keyBytes is the rough cost of a document's key, in memory and in a query.
+const keyBytes = 64
+
+// unmet charges for the keys themselves, since each small command may name thousands.
+func (t *transaction) unmet(ctx context.Context, commands []*arrival) (state.Needs, error) {
+	var all state.Needs
+	for _, a := range commands {
+		needs := t.world.Unmet(rules.Needs(t.world, a.request, t.edition.Catalog))
+		if err := store.Spend(ctx, keyBytes*len(needs.Documents)); err != nil {
+			return all, err
+		}
+		all.Documents = append(all.Documents, needs.Documents...)
+		all.Inboxes = append(all.Inboxes, needs.Inboxes...)
+		all.Listings = append(all.Listings, needs.Listings...)
 	}
-	return rules.Unmet(t.world, requests, t.edition.Catalog)
+	return t.world.Unmet(all), nil
 }
 
 func (t *transaction) loadShared(ctx context.Context, needs state.Needs) error {
@@ -68,13 +77,13 @@ func (t *transaction) loadAnswers(ctx context.Context, commands []*arrival) erro
 	if err != nil {
 		return err
 	}
-	t.answers = make(map[store.Request]*state.Event, len(commands))
+	t.answers = make(map[store.Request]answer, len(commands))
 	for _, entry := range entries {
 		event, err := state.Decode(entry.Event)
 		if err != nil {
 			return fmt.Errorf("%w: ledger entry %d of partition %d: %w", errUndecidable, entry.Position, entry.Partition, err)
 		}
-		t.answers[entry.Request] = event
+		t.answers[entry.Request] = answer{event, len(entry.Event)}
 	}
 	return nil
 }

@@ -18,6 +18,8 @@ type Metrics struct {
 	fenced, failures               prometheus.Counter
 	cacheHits, cacheMisses         prometheus.Counter
 	forwards, deadLetters          prometheus.Counter
+	refusals                       prometheus.Counter
+	held                           *prometheus.GaugeVec
 	lagCommands, unpublishedEvents *prometheus.GaugeVec
 }
 
@@ -39,7 +41,7 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 		duplicates: counter("satchel_duplicate_requests_total", "Retries that got their first answer again."),
 		rejections: with.NewCounterVec(prometheus.CounterOpts{Name: "satchel_rejections_total", Help: "Commands rejected."}, []string{"code"}),
 		retries: with.NewCounterVec(prometheus.CounterOpts{
-			Name: "satchel_transaction_retries_total", Help: "Batches decided again after a conflict, or split after a refusal.",
+			Name: "satchel_transaction_retries_total", Help: "Batches decided again after a conflict, or split after a failure.",
 		}, []string{"cause"}),
 		unmatched:   counter("satchel_conditional_write_misses_total", "Transactions in which a conditional write matched nothing."),
 		unstorable:  counter("satchel_validator_failures_total", "Transactions that the database refused for a validator or for their size."),
@@ -49,8 +51,12 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 		cacheMisses: counter("satchel_cache_misses_total", "Players looked up in the database."),
 		forwards:    counter("satchel_forwards_total", "Records that arrived on the wrong partition and were sent on."),
 		deadLetters: counter("satchel_dead_letters_total", "Records that could not be answered."),
+		refusals:    counter("satchel_refused_diversions_total", "Forwards and dead letters that the broker refused, and that were tried in another form."),
+		held: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "satchel_partition_held", Help: "1 for the cause that holds a partition back.",
+		}, []string{"partition", "cause"}),
 		lagCommands: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "satchel_processor_lag_commands", Help: "Records behind the end of the command log.",
+			Name: "satchel_processor_lag_commands", Help: "Records behind the command log's high watermark.",
 		}, []string{"partition"}),
 		unpublishedEvents: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "satchel_unpublished_events", Help: "Events committed and not yet published.",
@@ -63,15 +69,25 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 	return m
 }
 
-type partitionGauges struct{ lag, unpublished prometheus.Gauge }
+func (m *Metrics) unpublished(partition int, count int64) {
+	m.unpublishedEvents.WithLabelValues(strconv.Itoa(partition)).Set(float64(count))
+}
 
-func (m *Metrics) of(partition int) partitionGauges {
+func (m *Metrics) stands(partition int, lag int64, held hold) {
 	label := strconv.Itoa(partition)
-	return partitionGauges{m.lagCommands.WithLabelValues(label), m.unpublishedEvents.WithLabelValues(label)}
+	m.lagCommands.WithLabelValues(label).Set(float64(lag))
+	for _, cause := range holds {
+		value := 0.0
+		if cause == held {
+			value = 1
+		}
+		m.held.WithLabelValues(label, string(cause)).Set(value)
+	}
 }
 
 // forget drops a partition's gauges when another process may take it.
 func (m *Metrics) forget(partition int) {
+	m.held.DeletePartialMatch(prometheus.Labels{"partition": strconv.Itoa(partition)})
 	m.lagCommands.DeleteLabelValues(strconv.Itoa(partition))
 	m.unpublishedEvents.DeleteLabelValues(strconv.Itoa(partition))
 }

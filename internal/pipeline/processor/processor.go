@@ -3,6 +3,7 @@ package processor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -12,15 +13,22 @@ import (
 	"github.com/satchel/satchel/internal/log/stream"
 )
 
-const reportEvery = time.Second
+const (
+	reportEvery = time.Second
+	// longStep is how long a lane may go without finishing a step before it counts as not serving.
+	longStep = 15 * time.Second
+	// leaveAfter is how long a lane that was told to stop is waited for. No context can end a
+	// decision, and the next owner's token fences a lane that is left behind.
+	leaveAfter = finishGrace + 3*time.Second
+)
 
 // Processor deals the partitions that its group assigns it out to lanes. While one lane waits for
 // the database or a broker, another decides.
 type Processor struct {
 	config   Config
 	maxLanes int
-	// lanes is nil between assignments.
-	lanes atomic.Pointer[[]*Lane]
+	// crew is nil between assignments.
+	crew atomic.Pointer[crew]
 }
 
 // New returns a processor of up to maxLanes lanes, which share config.CacheBytes.
@@ -35,29 +43,43 @@ func (p *Processor) Serve(ctx context.Context, assignment stream.Assignment) {
 		shares[i%len(shares)] = append(shares[i%len(shares)], number)
 	}
 	p.config.Logger.Info().Ints("partitions", assignment.Partitions).Msg("assigned")
-	var lanes []*Lane
+	c := &crew{Config: p.config, watermarks: &watermarks{partitions: map[int]*watermark{}}}
 	var running sync.WaitGroup
 	for i, share := range shares {
 		config := p.config
 		config.CacheBytes /= len(shares)
 		config.Logger = config.Logger.With().Int("lane", i).Logger()
 		lane := NewLane(config, share)
-		lanes = append(lanes, lane)
+		lane.watermarks, c.lanes = c.watermarks, append(c.lanes, lane)
 		running.Go(func() { lane.Run(ctx) })
 	}
-	p.lanes.Store(&lanes)
-	p.reportOffsets(ctx, lanes, assignment)
-	p.lanes.Store(nil)
-	running.Wait()
+	running.Go(func() { c.measureLag(ctx, assignment.Partitions) })
+	p.crew.Store(c)
+	p.reportOffsets(ctx, c, assignment)
+	p.crew.Store(nil)
+
+	waiting, stopped := context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		running.Wait()
+		stopped()
+	}()
+	if p.config.Clock.Sleep(waiting, leaveAfter) == nil {
+		p.config.Logger.Error().Msg("a lane did not stop, and is left behind")
+	}
+	for _, number := range assignment.Partitions {
+		p.config.Metrics.forget(number)
+	}
 }
 
 // reportOffsets keeps Kafka's own lag tools informed. Nothing reads these offsets back.
-func (p *Processor) reportOffsets(ctx context.Context, lanes []*Lane, assignment stream.Assignment) {
+func (p *Processor) reportOffsets(ctx context.Context, c *crew, assignment stream.Assignment) {
 	var reported map[int]int64
 	for p.config.Clock.Sleep(ctx, reportEvery) == nil {
 		offsets := map[int]int64{}
-		for _, lane := range lanes {
-			maps.Copy(offsets, lane.Status().Offsets)
+		for number, s := range c.standings() {
+			if s.owned {
+				offsets[number] = s.offset
+			}
 		}
 		if maps.Equal(offsets, reported) {
 			continue
@@ -72,17 +94,21 @@ func (p *Processor) reportOffsets(ctx context.Context, lanes []*Lane, assignment
 
 // Ready says why the processor is not serving all that it is assigned.
 func (p *Processor) Ready(ctx context.Context) error {
-	lanes := p.lanes.Load()
-	if lanes == nil || len(*lanes) == 0 {
-		if _, err := describeTopics(ctx, p.config.Log, p.config.Namespace); err != nil || lanes != nil {
+	c := p.crew.Load()
+	if c == nil || len(c.lanes) == 0 {
+		if _, err := describeTopics(ctx, p.config.Log, p.config.Namespace); err != nil || c != nil {
 			return err
 		}
 		return errors.New("joining the consumer group")
 	}
-	for _, lane := range *lanes {
-		if problem := lane.Status().Problem; problem != nil {
-			return problem
+	for i, lane := range c.lanes {
+		status := lane.Status()
+		if status.Problem != nil {
+			return status.Problem
+		}
+		if silent := p.config.Clock.Now().Sub(status.at); silent > longStep {
+			return fmt.Errorf("lane %d has been at one step for %s: the database or a broker may not be answering", i, silent.Round(time.Second))
 		}
 	}
-	return nil
+	return c.openTransaction()
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/format"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -26,59 +26,69 @@ type Repairs struct {
 	Clock     clock.Clock
 }
 
-// Skip dead-letters and rejects the record that a partition is stopped at, and returns why it had stopped.
-func (r Repairs) Skip(ctx context.Context, number int) (string, error) {
+// Skipped is a record that a partition was moved past.
+type Skipped struct {
+	// Why is why the partition had stopped.
+	Why    string
+	Letter events.DeadLetter
+	// Refusal is set if the dead-letter topic would not take Letter, which the caller must then show.
+	Refusal error
+}
+
+// Skip dead-letters and rejects the record that a partition is stopped at.
+func (r Repairs) Skip(ctx context.Context, number int) (Skipped, error) {
 	stored, err := r.Store.Partitions(ctx)
 	if err != nil {
-		return "", err
+		return Skipped{}, err
 	}
 	if number < 0 || number >= len(stored) {
-		return "", fmt.Errorf("there is no partition %d: the database has %d", number, len(stored))
+		return Skipped{}, fmt.Errorf("there is no partition %d: the database has %d", number, len(stored))
 	}
 	p := stored[number]
 	if p.Stuck == "" {
-		return "", fmt.Errorf("partition %d is not stopped at a command, so nothing was skipped", number)
+		return Skipped{}, fmt.Errorf("partition %d is not stopped at a command, so nothing was skipped", number)
 	}
 	record, err := r.stuckRecord(ctx, p)
 	if err != nil {
-		return "", err
+		return Skipped{}, err
 	}
 	// Read after the token, so that an upgrade in between fences the commit.
 	active, err := r.activeFormat(ctx)
 	if err != nil {
-		return "", err
+		return Skipped{}, err
 	}
+	skipped := Skipped{Why: p.Stuck, Letter: deadLetter(r.Namespace, number, record, "skipped: "+p.Stuck)}
 	var parcel outbox.Parcel
-	err = addDeadLetter(ctx, outbox.New(r.Store, r.Log, r.Namespace, r.Clock), &parcel, r.Namespace, number, record, "skipped: "+p.Stuck)
-	if err != nil {
-		return "", err
+	if err = addDeadLetter(ctx, outbox.New(r.Store, r.Log, r.Namespace, r.Clock), &parcel, r.Namespace, skipped.Letter); err == nil {
+		_, err = parcel.Send(ctx, r.Log, r.Clock)
 	}
-	if _, err := parcel.Send(ctx, r.Log, r.Clock); err != nil {
-		return "", err
+	if errors.Is(err, stream.ErrRefused) || errors.Is(err, stream.ErrNoTopic) {
+		skipped.Refusal = err
+	} else if err != nil {
+		return Skipped{}, err
 	}
 	// A stopped partition's last owner commits nothing more under its token, so that can be used.
 	past := store.Progress{Log: p.Log, Offset: p.Offset + 1, Position: p.Position}
 	batch := store.Batch{Advances: []store.Advance{{Partition: number, Token: p.Token, From: p.Offset, To: past}}}
 	tx, err := r.Store.Begin(ctx)
 	if err != nil {
-		return "", err
+		return Skipped{}, err
 	}
 	defer tx.Abort(ctx)
 	// A player whose documents cannot be read has no version to put in a rejection.
-	if batch.Entries, err = r.rejection(ctx, tx, p, record, active); err != nil && !errors.Is(err, store.ErrUnstorable) {
-		return "", err
+	// A record on the wrong partition gets none either: only its home may write that ledger entry.
+	if request, unreadable := parseRecord(record); unreadable == nil && stream.PartitionOf(request.PlayerID, len(stored)) == number {
+		if batch.Entries, err = r.rejection(ctx, tx, p, request, active); err != nil && !errors.Is(err, store.ErrUnstorable) {
+			return Skipped{}, err
+		}
 	}
 	batch.Advances[0].To.Position += int64(len(batch.Entries))
-	return p.Stuck, tx.Commit(ctx, batch)
+	return skipped, tx.Commit(ctx, batch)
 }
 
 // rejection gives a skipped command a ledger entry, unless it has one. Otherwise each retry of it
 // would stop the partition again. The next takeover publishes the entry and answers the sender.
-func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, record stream.Record, active format.Format) ([]store.Entry, error) {
-	request, err := rules.Parse(record.Value)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", store.ErrUnstorable, err)
-	}
+func (r Repairs) rejection(ctx context.Context, tx store.Tx, p store.Partition, request *intake.Request, active format.Format) ([]store.Entry, error) {
 	key := store.Request{PlayerID: request.PlayerID, ID: request.CanonicalID}
 	if answers, err := tx.Answers(ctx, []store.Request{key}); err != nil || len(answers) > 0 {
 		return nil, err
@@ -118,19 +128,15 @@ func (r Repairs) stuckRecord(ctx context.Context, p store.Partition) (stream.Rec
 	if err != nil {
 		return stream.Record{}, err
 	}
-	reader := r.Log.NewReader(r.Namespace.Commands())
-	defer reader.Close()
-	fetches, err := reader.Read(ctx, map[int]int64{p.Number: p.Offset}, 5*time.Second)
-	if err != nil {
-		return stream.Record{}, err
+	if topic.ID == p.Log {
+		for record, err := range stream.Scan(ctx, r.Log, r.Namespace.Commands(), p.Number, p.Offset, p.Offset+1) {
+			if err != nil {
+				return stream.Record{}, fmt.Errorf("reading offset %d of partition %d: %w", p.Offset, p.Number, err)
+			}
+			return record, nil
+		}
 	}
-	if len(fetches) == 1 && fetches[0].Err != nil {
-		return stream.Record{}, fmt.Errorf("reading offset %d of partition %d: %w", p.Offset, p.Number, fetches[0].Err)
-	}
-	if topic.ID != p.Log || len(fetches) != 1 || len(fetches[0].Records) == 0 || fetches[0].Records[0].Offset != p.Offset {
-		return stream.Record{}, fmt.Errorf("the record at offset %d of partition %d is gone; run `satchel partition rewind`", p.Offset, p.Number)
-	}
-	return fetches[0].Records[0], nil
+	return stream.Record{}, fmt.Errorf("the record at offset %d of partition %d is gone; run `satchel partition rewind`", p.Offset, p.Number)
 }
 
 // Rewind moves each partition whose offset means nothing in the command log to the log's start,

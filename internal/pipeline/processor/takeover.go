@@ -46,13 +46,14 @@ func (l *Lane) takeOver(ctx context.Context) error {
 			continue
 		}
 		if unpublished := found.Position - found.Published.Position; unpublished > 0 {
-			l.Metrics.of(p.number).unpublished.Set(float64(unpublished))
+			l.Metrics.unpublished(p.number, unpublished)
 			if err := l.outbox.Drain(ctx, p.number, found.Position); err != nil {
 				return err
 			}
 		}
-		l.Metrics.of(p.number).unpublished.Set(0)
-		*p = partition{number: p.number, token: token, progress: found.Progress, readFrom: found.Offset}
+		l.Metrics.unpublished(p.number, 0)
+		p.locate(found.Progress)
+		*p = partition{number: p.number, token: token, progress: p.progress, located: true, pace: p.pace, readFrom: found.Offset}
 	}
 	l.report()
 	return nil
@@ -78,11 +79,13 @@ func (l *Lane) claimable(ctx context.Context) ([]*partition, error) {
 	}
 	var free []*partition
 	for _, p := range due {
-		switch found := stored[p.number]; {
+		found := stored[p.number]
+		p.locate(found.Progress)
+		switch {
 		case found.Replaying:
 			l.lose(p, found)
-		case p.stuck && found.Stuck != "":
-			p.release(stuckError(p.number, found.Stuck), l.Clock.Now().Add(blockedPoll))
+		case p.stopped(l.Clock.Now()):
+			p.release(p.stuckError(), l.Clock.Now().Add(blockedPoll))
 		default:
 			free = append(free, p)
 		}
@@ -101,7 +104,10 @@ func (l *Lane) lose(p *partition, found store.Partition) {
 	p.release(fmt.Errorf("partition %d was taken over by another", p.number), l.Clock.Now().Add(fencedPause))
 }
 
-func stuckError(number int, why string) error {
-	return fmt.Errorf("partition %d is stopped: %s; mend the cause and restart, or run `satchel partition skip --partition %d`",
-		number, why, number)
+// locate takes a partition's progress from the database.
+func (p *partition) locate(stored store.Progress) {
+	if stored.Offset != p.progress.Offset {
+		p.trial = trial{}
+	}
+	p.progress, p.located = stored, true
 }

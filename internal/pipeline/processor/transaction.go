@@ -3,17 +3,16 @@ package processor
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/store"
 )
-
-// maxBatchBytes ends a transaction early when its events are large.
-const maxBatchBytes = 8 << 20
 
 // transaction is one try at deciding and committing a batch.
 type transaction struct {
@@ -24,9 +23,16 @@ type transaction struct {
 	// players are out of the cache until the commit, so a failure leaves no trace of them.
 	players []cachedPlayer
 	// answers holds the first answer to each request, from the ledger or from this batch.
-	answers map[store.Request]*state.Event
+	answers map[store.Request]answer
 	locked  []state.Key
 	started time.Time
+	reads   store.Allowance
+	// committing is set once all is decided.
+	committing bool
+
+	// now, work and bytes are those of the command being decided.
+	now         time.Time
+	work, bytes int
 
 	// taken is how many of the batch the transaction covers.
 	taken   int
@@ -36,11 +42,18 @@ type transaction struct {
 	replies []outbox.Reply
 }
 
+// answer is a request's event, and the length of its encoding.
+type answer struct {
+	event *state.Event
+	size  int
+}
+
 // share is one partition's part of a transaction.
 type share struct {
-	partition *partition
-	taken     int
-	to        store.Progress
+	partition      *partition
+	offered, taken int
+	cost           time.Duration
+	to             store.Progress
 }
 
 func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.Key) error {
@@ -49,18 +62,23 @@ func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.K
 		if err := l.divert(ctx, batch); err != nil {
 			return err
 		}
-		t.started = l.Clock.Now()
+		t.started, t.reads.Most = l.Clock.Now(), readAllowance
+		if len(batch) == 1 {
+			t.reads.Most = math.MaxInt
+		}
+		reading := store.WithAllowance(ctx, &t.reads)
 		var err error
 		if t.tx, err = l.Store.Begin(ctx); err != nil {
 			return err
 		}
 		defer t.tx.Abort(ctx)
-		if err := t.load(ctx, batch, locks); err != nil {
+		if err := t.load(reading, batch, locks); err != nil {
 			return err
 		}
-		if err := t.decideAll(ctx, batch); err != nil {
+		if err := t.decideAll(reading, batch); err != nil {
 			return err
 		}
+		t.committing = true
 		if err := t.tx.Commit(ctx, t.batch()); err != nil {
 			return err
 		}
@@ -72,32 +90,51 @@ func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.K
 	})
 }
 
+// decideAll gives each partition a turn, with an equal part of the budget that is left. What it
+// does not reach stays queued.
 func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
-	for size := 0; t.taken < len(batch) && size < maxBatchBytes; t.taken++ {
-		a := batch[t.taken]
-		if len(t.shares) == 0 || t.shares[len(t.shares)-1].partition != a.partition {
-			t.shares = append(t.shares, &share{partition: a.partition, to: a.partition.progress})
-		}
-		share := t.shares[len(t.shares)-1]
-		share.taken++
-		if a.request == nil {
-			continue
-		}
-		reply := outbox.Reply{To: a.request.ReplyTo, Headers: carriedHeaders(a.Headers)}
-		if first := t.answers[keyOf(a)]; first != nil {
-			reply.Result = rules.Repeat(t.world, a.request, first)
-		} else {
-			fact, event, err := t.decide(ctx, a, state.Origin{Partition: a.partition.number, Position: share.to.Position + 1})
-			if err != nil {
+	turns, left := turnsOf(batch), batchBudget
+	t.now = t.lane.Clock.Now()
+	for i := 0; i < len(turns) && left > 0; i++ {
+		turn, budget := turns[i], left/time.Duration(len(turns)-i)
+		share := &share{partition: turn[0].partition, offered: len(turn), to: turn[0].partition.progress}
+		t.shares = append(t.shares, share)
+		for ; share.taken < len(turn) && share.cost <= budget; share.taken++ {
+			a, began := turn[share.taken], t.now
+			t.work, t.bytes = 0, len(a.Value)
+			if err := t.respond(ctx, a, share); err != nil {
 				return err
 			}
-			fact.Trace = outbox.HeaderValue(reply.Headers, outbox.TraceHeader)
-			t.facts, reply.Result = append(t.facts, fact), event.Result()
-			share.to.Position++
-			size += len(fact.Event)
+			t.now = t.lane.Clock.Now()
+			share.cost += costOf(t.now.Sub(began), t.work, t.bytes)
 		}
-		t.replies = append(t.replies, reply)
+		t.taken, left = t.taken+share.taken, left-share.cost
 	}
+	return nil
+}
+
+func (t *transaction) respond(ctx context.Context, a *arrival, share *share) error {
+	if a.request == nil {
+		return nil
+	}
+	reply := outbox.Reply{To: a.request.ReplyTo, Headers: carriedHeaders(a.Headers)}
+	if first := t.answers[keyOf(a)]; first.event != nil {
+		reply.Result = rules.Repeat(t.world, a.request, first.event)
+		t.bytes += first.size
+	} else {
+		fact, event, err := t.decide(ctx, a, state.Origin{Partition: a.partition.number, Position: share.to.Position + 1})
+		if err != nil {
+			return err
+		}
+		fact.Trace = outbox.HeaderValue(reply.Headers, outbox.TraceHeader)
+		if t.lane.world.Format >= format.Two {
+			fact.TraceState = outbox.HeaderValue(reply.Headers, outbox.TraceStateHeader)
+		}
+		t.facts, reply.Result = append(t.facts, fact), event.Result()
+		share.to.Position++
+		t.bytes += len(fact.Event)
+	}
+	t.replies = append(t.replies, reply)
 	return nil
 }
 
@@ -110,11 +147,13 @@ func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origi
 	l := t.lane
 	setting := rules.Setting{
 		Format: l.world.Format, Namespace: string(l.Namespace), Catalog: t.edition.Catalog, Secret: l.world.Secret,
-		Now: l.Clock.Now(), SentAt: a.Time, Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset,
+		Now: t.now, SentAt: a.Time, CaughtUpAt: l.watermarks.absentAt(a.partition.number, a.Offset),
+		Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset,
 	}
 	decision, err := rules.Decide(t.world, a.request, setting)
 	for err == nil && decision.Event == nil {
 		// An earlier command of the batch led this one to something that could not be foreseen.
+		t.work += decision.Work
 		missing := t.world.Unmet(decision.Missing)
 		if missing.Empty() {
 			return outbox.Fact{}, nil, fmt.Errorf("%w: the rules ask for what they have: %v", errUndecidable, decision.Missing)
@@ -129,7 +168,8 @@ func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origi
 	}
 	event := decision.Event
 	t.world.Apply(event)
-	t.answers[keyOf(a)] = event
+	t.work += decision.Work
+	t.answers[keyOf(a)] = answer{event, len(decision.Encoded)}
 	return outbox.Fact{
 		Entry: store.Entry{
 			Origin: origin, Request: keyOf(a), Event: decision.Encoded, ReplyTo: a.request.ReplyTo,
