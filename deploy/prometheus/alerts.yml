@@ -22,6 +22,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Partition {{ $labels.partition }} is {{ $value }} commands behind.
+      - alert: SatchelPartitionHeld
+        # A partition that is tried again changes its cause for a moment, which must not restart the wait.
+        expr: max by (partition, cause) (avg_over_time(satchel_partition_held[1m])) > 0.5
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partition {{ $labels.partition }} is held back: {{ $labels.cause }}."
       - alert: SatchelEventsUnpublished
         expr: max by (partition) (satchel_unpublished_events) > 0
         for: 5m
@@ -44,6 +51,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Records could not be answered. Run `satchel dead-letters list`.
+      - alert: SatchelRefusedDiversions
+        expr: increase(satchel_refused_diversions_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Kafka refused a forward or a dead letter. The processor's log gives the cause.
       - alert: SatchelForwards
         expr: sum(rate(satchel_forwards_total[5m])) > 1
         for: 15m

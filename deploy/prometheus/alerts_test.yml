@@ -28,3 +28,24 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Records could not be answered. Run `satchel dead-letters list`."}
+  - interval: 15s
+    input_series:
+      - {series: 'satchel_partition_held{partition="1", cause="open_transaction"}', values: 0x3 1x20}
+      - {series: 'satchel_partition_held{partition="2", cause="stopped"}', values: 1 1 1 0 1 1 1 0 1 1 1 0 1 1 1 0 1}
+      - {series: 'satchel_partition_held{partition="3", cause="unowned"}', values: 0x9 1 1 0x10}
+      - {series: satchel_refused_diversions_total, values: 0x8 2x10}
+    alert_rule_test:
+      - {eval_time: 45s, alertname: SatchelPartitionHeld, exp_alerts: []}
+      - eval_time: 3m
+        alertname: SatchelPartitionHeld
+        exp_alerts:
+          - exp_labels: {severity: critical, partition: "1", cause: open_transaction}
+            exp_annotations: {summary: "Partition 1 is held back: open_transaction."}
+          - exp_labels: {severity: critical, partition: "2", cause: stopped}
+            exp_annotations: {summary: "Partition 2 is held back: stopped."}
+      - {eval_time: 2m, alertname: SatchelRefusedDiversions, exp_alerts: []}
+      - eval_time: 3m
+        alertname: SatchelRefusedDiversions
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Kafka refused a forward or a dead letter. The processor's log gives the cause.}

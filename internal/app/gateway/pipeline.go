@@ -48,7 +48,7 @@ func (g *gateway) readPartitions(ctx context.Context, _ *struct{}) (page[partiti
 	for i := range all {
 		all[i].Partition = i
 		if i < len(bounds) {
-			all[i].Lag = max(0, bounds[i].End-max(all[i].Offset, bounds[i].Start))
+			all[i].Lag = max(0, bounds[i].HighWatermark-max(all[i].Offset, bounds[i].Start))
 		}
 	}
 	return page[partition]{Items: all}, nil

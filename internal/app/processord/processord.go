@@ -32,6 +32,13 @@ type Tuning struct {
 	CacheMiB int `name:"cache-mib" default:"128" help:"Memory for cached players. The process needs about three times this."`
 }
 
+// MemoryBytes is what a processor should stay within: its cache, each lane's queues and batch, and
+// as much again for the collector to work in.
+func (t Tuning) MemoryBytes() int64 {
+	const laneMiB = 48
+	return 2 * int64(t.CacheMiB+laneMiB*t.Lanes) << 20
+}
+
 // Defaults returns the flags that a processor has when it is given none.
 func Defaults() Flags {
 	return Flags{SessionTimeout: 10 * time.Second, Tuning: Tuning{Lanes: 2, MaxBatch: 2000, CacheMiB: 128}}

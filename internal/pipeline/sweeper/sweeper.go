@@ -5,7 +5,9 @@ package sweeper
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -35,8 +37,11 @@ type Sweeper struct {
 	Clock      clock.Clock
 	Partitions []int
 
-	// sent holds the request ids of the last sweep, which need not be sent again.
-	sent map[string]bool
+	// sent holds the request ids of each partition's last sweep, which need not be sent again.
+	sent map[int]map[string]bool
+	// awaited is the offset that a partition must reach before it is sent more. Until then what was
+	// sent may be unread, and another try could only earn a rejection that the ledger keeps for ever.
+	awaited map[int]int64
 }
 
 // Run sweeps until ctx ends.
@@ -50,18 +55,59 @@ func (s *Sweeper) Run(ctx context.Context, logger zerolog.Logger) {
 	}
 }
 
-// Sweep sends one command for each overdue escrow.
+// Sweep sends one command for each overdue escrow of the partitions that have read all earlier ones.
 func (s *Sweeper) Sweep(ctx context.Context) error {
-	round := sweep{Sweeper: s, now: s.Clock.Now(), due: map[string]bool{}}
+	// Progress is read before the escrows, so that what it has closed is not seen as open.
+	stored, err := s.Store.Partitions(ctx)
+	if err != nil || len(stored) == 0 {
+		return err
+	}
+	round := sweep{Sweeper: s, now: s.Clock.Now(), partitionCount: len(stored), due: map[int]map[string]bool{}}
+	if err := round.findReady(ctx, stored); err != nil {
+		return err
+	}
 	for _, kind := range []state.Kind{state.KindOrder, state.KindTrade, state.KindMail} {
 		if err := round.gather(ctx, kind); err != nil {
 			return err
 		}
 	}
-	if _, err := round.parcel.Send(ctx, s.Log, s.Clock); err != nil {
+	last, err := round.parcel.Send(ctx, s.Log, s.Clock)
+	if err != nil {
+		s.awaited = nil // some may have landed
 		return err
 	}
-	s.sent = round.due
+	for i, partition := range round.addressed {
+		s.awaited[partition] = last[i] + 1
+	}
+	maps.Copy(s.sent, round.due)
+	return nil
+}
+
+// findReady gives each partition that may be sent to an entry in due.
+func (s *sweep) findReady(ctx context.Context, stored []store.Partition) (err error) {
+	if s.awaited == nil {
+		s.awaited, s.sent = map[int]int64{}, map[int]map[string]bool{}
+	}
+	var bounds []stream.Bounds
+	for _, p := range stored {
+		if !slices.Contains(s.Partitions, p.Number) || p.Stuck != "" || p.Replaying {
+			continue
+		}
+		// An earlier sweeper's commands may be anywhere in the log, and a log can become shorter.
+		if awaited, known := s.awaited[p.Number]; !known || p.Offset < awaited {
+			if bounds == nil {
+				if bounds, err = stream.MatchingBounds(ctx, s.Log, s.Namespace.Commands(), len(stored)); err != nil {
+					return err
+				}
+			}
+			if end := bounds[p.Number].HighWatermark; !known || end < awaited {
+				s.awaited[p.Number] = end
+			}
+		}
+		if p.Offset >= s.awaited[p.Number] {
+			s.due[p.Number] = map[string]bool{}
+		}
+	}
 	return nil
 }
 
@@ -69,15 +115,17 @@ type sweep struct {
 	*Sweeper
 	now            time.Time
 	partitionCount int
-	due            map[string]bool
+	due            map[int]map[string]bool
 	// room holds the partitions that may have more of the kind being gathered.
 	room   map[int]int
 	parcel outbox.Parcel
+	// addressed lists the parcel's partitions in the order of its batches.
+	addressed []int
 }
 
 func (s *sweep) gather(ctx context.Context, kind state.Kind) error {
 	s.room = map[int]int{}
-	for _, partition := range s.Partitions {
+	for partition := range s.due {
 		s.room[partition] = mostPerPartition
 	}
 	for after := (store.Deadline{}); len(s.room) > 0; {
@@ -86,7 +134,7 @@ func (s *sweep) gather(ctx context.Context, kind state.Kind) error {
 			return err
 		}
 		for _, escrow := range page {
-			if err := s.add(ctx, kind, escrow); err != nil {
+			if err := s.add(kind, escrow); err != nil {
 				return err
 			}
 		}
@@ -98,14 +146,7 @@ func (s *sweep) gather(ctx context.Context, kind state.Kind) error {
 	return nil
 }
 
-func (s *sweep) add(ctx context.Context, kind state.Kind, escrow store.Deadline) error {
-	if s.partitionCount == 0 {
-		topic, err := s.Log.Describe(ctx, s.Namespace.Commands())
-		if err != nil {
-			return err
-		}
-		s.partitionCount = min(topic.Partitions, stream.MaxPartitions)
-	}
+func (s *sweep) add(kind state.Kind, escrow store.Deadline) error {
 	home := stream.PartitionOf(escrow.PlayerID, s.partitionCount)
 	if s.room[home] == 0 {
 		return nil
@@ -114,19 +155,22 @@ func (s *sweep) add(ctx context.Context, kind state.Kind, escrow store.Deadline)
 		delete(s.room, home)
 	}
 	id := fmt.Sprintf("%sexpire:%s:%s:%d", intake.SweeperPrefix, kind, escrow.ID, bucket(s.now.Sub(escrow.ExpiresAt)))
-	if s.due[id] = true; s.sent[id] {
+	if s.due[home][id] = true; s.sent[home][id] {
 		return nil
 	}
 	value, err := commands.Command{RequestID: id, PlayerID: escrow.PlayerID, Payload: intake.Expire{Kind: string(kind), ID: escrow.ID}}.MarshalJSON()
 	if err != nil {
 		return err
 	}
+	if !slices.Contains(s.addressed, home) {
+		s.addressed = append(s.addressed, home)
+	}
 	s.parcel.Add(s.Namespace.Commands(), home, stream.Record{Time: s.now, Key: []byte(escrow.PlayerID), Value: value})
 	return nil
 }
 
 // bucket gives a later try a new request id, since one that came early by the processor's clock is
-// rejected for ever. Buckets double from 2 s to about 10 minutes, so a backlog earns few tries.
+// rejected for ever. Buckets double from 2 s to about 10 minutes, so a slow clock earns few tries.
 func bucket(overdue time.Duration) int {
 	return bits.Len64(uint64(overdue/(2*time.Second))) + int(overdue/(10*time.Minute))
 }

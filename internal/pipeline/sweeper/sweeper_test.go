@@ -72,10 +72,36 @@ func TestSweep(t *testing.T) {
 
 	sent, records := sweep(t.Context())
 	require.Equal(t, [3]int{mostPerPartition, 2, 0}, sent, "a partition's backlog holds up no other, and another's is left alone")
+	requireNothingMore := func(why string) {
+		t.Helper()
+		_, again := sweep(t.Context())
+		require.Equal(t, records, again, why)
+	}
+	reach := func(partition int, to store.Progress) {
+		stored, err := db.Partitions(t.Context())
+		require.NoError(t, err)
+		tx, err := db.Begin(t.Context())
+		require.NoError(t, err)
+		advance := store.Advance{Partition: partition, Token: stored[partition].Token, From: stored[partition].Offset, To: to}
+		require.NoError(t, tx.Commit(t.Context(), store.Batch{Advances: []store.Advance{advance}}))
+	}
+	require.NoError(t, db.TakeOver(t.Context(), []int{0, 1}, "owner", format.Latest))
+
+	reach(1, store.Progress{Offset: 2})
 	now.now = deadline.Add(time.Second)
-	_, again := sweep(t.Context())
-	require.Equal(t, records, again, "what was just sent is not sent again")
+	requireNothingMore("what was just sent is not sent again")
 	now.now = deadline.Add(3 * time.Second)
+	sent, records = sweep(t.Context())
+	require.Equal(t, [3]int{mostPerPartition, 4, 0}, sent, "what was read and is still open is tried under a new id")
+
+	reach(1, store.Progress{Offset: 3})
+	now.now = deadline.Add(time.Minute)
+	requireNothingMore("nothing is sent again while any of it is unread")
+	s = &Sweeper{Namespace: env.Namespace, Log: env.Kafka, Store: db, Clock: now, Partitions: []int{0, 1}}
+	requireNothingMore("nor by the next sweeper")
+	reach(1, store.Progress{Offset: 4, Stuck: "a bad command"})
+	requireNothingMore("nor to a stopped partition")
+	reach(1, store.Progress{Offset: 5})
 	sent, _ = sweep(t.Context())
-	require.Equal(t, [3]int{2 * mostPerPartition, 4, 0}, sent, "what is still open is tried under a new id")
+	require.Equal(t, [3]int{mostPerPartition, 6, 0}, sent)
 }
