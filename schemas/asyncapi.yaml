@@ -73,6 +73,9 @@ components:
           traceparent:
             type: string
             description: W3C trace context, passed from a command to its event and result.
+          tracestate:
+            type: string
+            description: Passed on with traceparent. Events carry it from format 2.
           satchel-correlation:
             type: string
             description: Passed from a command to its result, to tell the answers to two tries apart.
