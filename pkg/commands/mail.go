@@ -25,7 +25,7 @@ func (MailSend) CommandType() string { return "mail.send" }
 
 // MailClaim takes what fits from mail and leaves the rest.
 type MailClaim struct {
-	// MailID means the oldest 100 when empty.
+	// MailID means the oldest 100 that fit when empty.
 	MailID string `json:"mailId,omitempty"`
 }
 

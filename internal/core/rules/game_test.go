@@ -27,6 +27,7 @@ func partitionOf(playerID string) int { return int(playerID[len(playerID)-1]) % 
 type input struct {
 	record      []byte
 	now, sentAt time.Time
+	caughtUpAt  time.Time
 	catalog     *catalog.Catalog
 }
 
@@ -38,6 +39,8 @@ type game struct {
 	now         time.Time
 	// backlog is how long records wait before they are decided.
 	backlog time.Duration
+	// caughtUpAt is when the processor last found nothing waiting.
+	caughtUpAt time.Time
 
 	cache     map[string]*state.Player
 	stored    stored
@@ -47,6 +50,8 @@ type game struct {
 	books     books
 	// misses counts the decisions that asked for something which Needs did not foresee.
 	misses int
+	// deciding is the time that try has spent in the rules, for benchmarks.
+	deciding time.Duration
 	// unforeseen has those of lone commands. How deep a claim must search cannot be foreseen.
 	unforeseen []string
 }
@@ -104,7 +109,7 @@ func (g *game) must(playerID string, payload commands.Payload) *state.Event {
 
 func (g *game) sendRecord(record []byte) *state.Event {
 	g.t.Helper()
-	return g.commit([]input{{record, g.now, g.now.Add(-g.backlog), g.catalog}})[0]
+	return g.commit([]input{{record, g.now, g.now.Add(-g.backlog), g.caughtUpAt, g.catalog}})[0]
 }
 
 // commit decides inputs in one world and stores its changes.
@@ -151,14 +156,16 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 	partition := partitionOf(r.PlayerID)
 	g.positions[partition]++
 	setting := rules.Setting{
-		Format: format.Latest, Namespace: "satchel", Catalog: in.catalog, Secret: []byte("secret"), Now: in.now, SentAt: in.sentAt,
+		Format: format.Latest, Namespace: "satchel", Catalog: in.catalog, Secret: []byte("secret"), Now: in.now, SentAt: in.sentAt, CaughtUpAt: in.caughtUpAt,
 		Origin: state.Origin{Partition: partition, Position: g.positions[partition]}, Log: "log", Offset: g.positions[partition] - 1,
 	}
-	for {
+	// Nothing foresees a search of the inbox, or what it finds.
+	for searched := false; ; {
 		decision, err := rules.Decide(w, r, setting)
 		require.NoError(g.t, err)
 		if decision.Event == nil {
-			if g.misses++; r.Type != "batch" && len(decision.Missing.Inboxes) == 0 {
+			searched = searched || len(decision.Missing.Inboxes) > 0
+			if g.misses++; r.Type != "batch" && !searched {
 				g.unforeseen = append(g.unforeseen, string(in.record))
 			}
 			require.True(g.t, g.load(w, decision.Missing), "Decide asked for what was already loaded")
@@ -169,6 +176,36 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 		g.inputs, g.encoded = append(g.inputs, in), append(g.encoded, decision.Encoded)
 		g.books.post(g.t, decision.Event.Data.Postings)
 		return decision.Event
+	}
+}
+
+// try decides a command against the stored state, and keeps nothing. Work covers every round of loading.
+func (g *game) try(playerID string, payload commands.Payload, secret string) rules.Decision {
+	g.t.Helper()
+	record, err := commands.Command{RequestID: g.requestID(payload.CommandType()), PlayerID: playerID, Payload: payload}.MarshalJSON()
+	require.NoError(g.t, err)
+	r, err := rules.Parse(record)
+	require.NoError(g.t, err)
+	w := state.NewWorld()
+	w.AddPlayer(g.player(playerID))
+	for loading := true; loading; {
+		loading = g.load(w, rules.Needs(w, r, g.catalog))
+	}
+	setting := rules.Setting{
+		Format: format.Latest, Namespace: "satchel", Catalog: g.catalog, Secret: []byte(secret), Now: g.now,
+		Origin: state.Origin{Partition: partitionOf(playerID), Position: g.positions[partitionOf(playerID)] + 1},
+	}
+	for work := 0; ; {
+		start := time.Now()
+		decision, err := rules.Decide(w, r, setting)
+		g.deciding += time.Since(start)
+		require.NoError(g.t, err)
+		if work += decision.Work; decision.Event != nil {
+			require.LessOrEqual(g.t, len(decision.Encoded), 512<<10)
+			decision.Work = work
+			return decision
+		}
+		require.True(g.t, g.load(w, decision.Missing), "Decide asked for what was already loaded")
 	}
 }
 

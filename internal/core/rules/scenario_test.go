@@ -131,6 +131,8 @@ func (s *story) follow(line string) []string {
 		s.now = s.now.Add(s.duration(rest))
 	case "backlog":
 		s.backlog = s.duration(rest)
+	case "idle":
+		s.caughtUpAt = s.now
 	case "show":
 		return s.holdings(rest)
 	default:
