@@ -27,6 +27,8 @@ type commandLine struct {
 	Verify    verifyCommand    `cmd:"" help:"Check that state, ledger and events agree, and that everything is conserved."`
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
 
+	Upgrade upgradeCommand `cmd:"" help:"Raise the namespace to the latest format, once no old processor runs."`
+
 	Bench benchCommand `cmd:"" help:"Measure Satchel against one transaction a command, in namespaces of its own."`
 
 	Show    showCommand    `cmd:"" help:"Print all that a player holds."`

@@ -8,12 +8,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/events"
 )
 
 // ErrGap means that the event topic lacks an event, so that going on would lose it.
 var ErrGap = errors.New("the event topic has a gap")
+
+// ErrNewerFormat means that an event is of a later format than this package reads whole.
+var ErrNewerFormat = errors.New("the event is newer than this client")
 
 // Checkpoint says how far each partition of the events has been handled. An empty one is the beginning.
 type Checkpoint map[int]Cursor
@@ -27,8 +31,9 @@ type Cursor struct {
 }
 
 // Subscribe calls handle once for each event after from, in order within a partition. It waits out
-// outages, and returns when ctx ends, handle fails or an event is missing ([ErrGap]). After
-// `satchel republish` has mended a gap, subscribe again from the same checkpoint.
+// outages, and returns when ctx ends, handle fails, or an event is missing ([ErrGap]) or needs a later
+// release of this package ([ErrNewerFormat]). After `satchel republish` has mended a gap, subscribe
+// again from the same checkpoint.
 //
 // handle also gets the checkpoint that includes its event, which is valid until handle returns.
 // Storing that together with the event's effects makes them happen exactly once.
@@ -162,9 +167,18 @@ func (c *Client) readEvents(ctx context.Context, reader stream.Reader, next map[
 			if ctx.Err() != nil {
 				return c.explain(ctx)
 			}
-			// A stray record must not block a permanent topic. If it was an event, the next one shows the gap.
 			var event events.Event
-			if json.Unmarshal(record.Value, &event, unchecked) != nil || event.Data.Partition != f.Partition {
+			err := json.Unmarshal(record.Value, &event, unchecked)
+			found := format.Format(event.Data.SchemaVersion)
+			if err != nil {
+				found = format.OfEvent(record.Value)
+			}
+			if found > format.Latest {
+				return fmt.Errorf("%w: partition %d, offset %d has schemaVersion %d and this release reads up to %d; upgrade the client",
+					ErrNewerFormat, f.Partition, record.Offset, found, format.Latest)
+			}
+			// A stray record must not block a permanent topic. If it was an event, the next one shows the gap.
+			if err != nil || event.Data.Partition != f.Partition {
 				continue
 			}
 			if err := visit(event, record.Offset); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/pkg/events"
@@ -27,15 +28,7 @@ func decode(partition int, raw stream.Record) record {
 	err := json.Unmarshal(raw.Value, &event)
 	version := event.Data.SchemaVersion
 	if err != nil {
-		// A newer format may not fit this one's types, and must not be taken for rubbish.
-		var header struct {
-			Data struct {
-				SchemaVersion int `json:"schemaVersion"`
-			} `json:"data"`
-		}
-		if json.Unmarshal(raw.Value, &header) == nil {
-			version = header.Data.SchemaVersion
-		}
+		version = int(format.OfEvent(raw.Value))
 	}
 	switch {
 	case version > events.LatestSchemaVersion:

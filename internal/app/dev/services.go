@@ -16,6 +16,7 @@ import (
 	"github.com/satchel/satchel/internal/app/projectord"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/traffic"
 )
 
@@ -24,6 +25,9 @@ const trafficRate = 50
 
 // serve runs the services on one Env, and calls announce when all are ready.
 func serve(ctx context.Context, env *service.Env, flags Flags, listener net.Listener, announce func(string)) error {
+	if err := upgradeFolder(ctx, env); err != nil {
+		return fmt.Errorf("upgrading %s: %w", flags.Dir, err)
+	}
 	gatewayFlags := gateway.Defaults()
 	gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile = filepath.Join(flags.Dir, "read-token"), filepath.Join(flags.Dir, "write-token")
 	readToken, readErr := keepToken(gatewayFlags.ReadTokenFile)
@@ -64,6 +68,16 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 		return nil
 	})
 	return tasks.Wait()
+}
+
+// upgradeFolder need not look at the group: no other release was serving a folder that was locked.
+func upgradeFolder(ctx context.Context, env *service.Env) error {
+	active, err := env.State().Format(ctx)
+	if err != nil || active == 0 || active == format.Latest {
+		return err
+	}
+	env.Logger.Warn().Msgf("upgrading the folder from format %d to %d, which earlier releases cannot open", active, format.Latest)
+	return env.State().RaiseFormat(ctx, format.Latest)
 }
 
 // await reports whether cond came true before ctx ended.

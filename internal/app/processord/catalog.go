@@ -1,14 +1,17 @@
 package processord
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/pipeline/processor"
 )
@@ -16,28 +19,58 @@ import (
 // catalogFile is the last good reading of a catalog.
 type catalogFile struct {
 	path    string
+	formats formatReader
 	logger  zerolog.Logger
 	hangups chan os.Signal
 	current atomic.Pointer[processor.Edition]
 }
 
-func openCatalog(path string, logger zerolog.Logger) (*catalogFile, error) {
-	f := &catalogFile{path: path, logger: logger, hangups: make(chan os.Signal, 1)}
-	if err := f.read(); err != nil {
+func openCatalog(path string, formats formatReader, logger zerolog.Logger) (*catalogFile, error) {
+	f := &catalogFile{path: path, formats: formats, logger: logger, hangups: make(chan os.Signal, 1)}
+	edition, err := f.read()
+	if err != nil {
 		return nil, err
 	}
+	f.use(edition)
 	signal.Notify(f.hangups, syscall.SIGHUP)
 	return f, nil
 }
 
-func (f *catalogFile) read() error {
+func (f *catalogFile) read() (*processor.Edition, error) {
 	read, text, err := catalog.Read(f.path)
+	return &processor.Edition{Catalog: read, Text: text}, err
+}
+
+func (f *catalogFile) use(edition *processor.Edition) {
+	f.current.Store(edition)
+	f.logger.Info().Str("hash", edition.Hash).Msg("catalog loaded")
+}
+
+func (f *catalogFile) reload(ctx context.Context) error {
+	edition, err := f.read()
 	if err != nil {
 		return err
 	}
-	f.current.Store(&processor.Edition{Catalog: read, Text: text})
-	f.logger.Info().Str("hash", read.Hash).Msg("catalog loaded")
+	refusal, err := admit(ctx, f.formats, edition.Catalog)
+	if err := cmp.Or(refusal, err); err != nil {
+		return err
+	}
+	f.use(edition)
 	return nil
+}
+
+// awaitAdmission waits for the database, and fails if the namespace cannot take the catalog.
+func (f *catalogFile) awaitAdmission(ctx context.Context) error {
+	for {
+		refusal, err := admit(ctx, f.formats, f.current.Load().Catalog)
+		if err == nil {
+			return refusal
+		}
+		f.logger.Warn().Err(err).Msg("waiting to learn whether the namespace's format allows the catalog")
+		if (clock.System{}).Sleep(ctx, time.Second) != nil {
+			return nil
+		}
+	}
 }
 
 func (f *catalogFile) reloadOnHangup(ctx context.Context) {
@@ -47,7 +80,7 @@ func (f *catalogFile) reloadOnHangup(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-f.hangups:
-			if err := f.read(); err != nil {
+			if err := f.reload(ctx); err != nil {
 				f.logger.Error().Err(err).Msg("the catalog was not reloaded, and the old one stays in use")
 			}
 		}

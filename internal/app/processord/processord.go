@@ -12,6 +12,7 @@ import (
 
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/pipeline/sweeper"
@@ -62,11 +63,11 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	if err := flags.Validate(); err != nil {
 		return err
 	}
-	catalog, err := openCatalog(flags.Catalog, env.Logger)
+	store := mongostore.New(env.StateDB())
+	catalog, err := openCatalog(flags.Catalog, store, env.Logger)
 	if err != nil {
 		return err
 	}
-	store := mongostore.New(env.StateDB())
 	p := processor.New(processor.Config{
 		Namespace: env.Namespace, Log: env.Kafka, Store: store, Clock: clock.System{},
 		Catalog: catalog.current.Load, Secret: []byte(rand.Text()),
@@ -82,7 +83,12 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 		return nil
 	})
 	tasks.Go(func() error {
-		group := env.Kafka.Group(string(env.Namespace)+".processor", env.Namespace.Commands(), flags.SessionTimeout, env.Logger)
+		// Joining first would take partitions from processors that can serve them.
+		if err := catalog.awaitAdmission(ctx); err != nil {
+			return err
+		}
+		active := func() format.Format { return formatForAssignment(ctx, store) }
+		group := env.Kafka.Group(env.Namespace.Processors(), env.Namespace.Commands(), flags.SessionTimeout, active, env.Logger)
 		return group.Run(ctx, func(ctx context.Context, assignment stream.Assignment) {
 			var sweeping sync.WaitGroup
 			s := &sweeper.Sweeper{Namespace: env.Namespace, Log: env.Kafka, Store: store, Clock: clock.System{}, Partitions: assignment.Partitions}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -28,7 +29,11 @@ func Encode(e *Event) ([]byte, error) {
 func Decode(encoded []byte) (*Event, error) {
 	e := new(Event)
 	err := json.Unmarshal(encoded, e)
-	switch version := e.Data.SchemaVersion; {
+	version := e.Data.SchemaVersion
+	if err != nil {
+		version = int(format.OfEvent(encoded))
+	}
+	switch {
 	case version > events.LatestSchemaVersion:
 		return nil, fmt.Errorf("the event has schemaVersion %d and this release reads %d: upgrade Satchel", version, events.LatestSchemaVersion)
 	case err != nil:

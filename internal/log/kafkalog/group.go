@@ -11,10 +11,10 @@ import (
 
 	"github.com/rs/zerolog"
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 	"github.com/segmentio/kafka-go/protocol/leavegroup"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 )
 
@@ -33,6 +33,7 @@ type group struct {
 	client         *Client
 	name, topic    string
 	sessionTimeout time.Duration
+	active         func() format.Format
 	logger         zerolog.Logger
 	// memberID is the last id under which the group may still count this member.
 	memberID string
@@ -42,9 +43,10 @@ type group struct {
 
 // Group returns a membership of the named consumer group. Its Run waits out outages and a missing
 // topic, returns nil when its context ends, and otherwise an error that wraps stream.ErrRefused.
-func (c *Client) Group(name, topic string, sessionTimeout time.Duration, logger zerolog.Logger) stream.Group {
+// While it leads the group, a member that cannot serve the format that active returns gets no partitions.
+func (c *Client) Group(name, topic string, sessionTimeout time.Duration, active func() format.Format, logger zerolog.Logger) stream.Group {
 	return &group{
-		client: c, name: name, topic: topic, sessionTimeout: sessionTimeout,
+		client: c, name: name, topic: topic, sessionTimeout: sessionTimeout, active: active,
 		logger: logger.With().Str("group", name).Logger(),
 	}
 }
@@ -94,7 +96,7 @@ func (g *group) attend(ctx context.Context, topic stream.Topic, serve func(conte
 	member, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
 		ID: g.name, Topics: []string{g.topic}, Dialer: g.dialer(sockets),
 		Brokers:           g.client.knownBrokers(), // kafka-go never gets past a first one that is frozen
-		GroupBalancers:    []kafka.GroupBalancer{checkedBalancer{partitions: topic.Partitions, stop: stop}},
+		GroupBalancers:    []kafka.GroupBalancer{checkedBalancer{partitions: topic.Partitions, active: g.active, stop: stop}},
 		SessionTimeout:    g.sessionTimeout,
 		RebalanceTimeout:  g.sessionTimeout,
 		HeartbeatInterval: min(heartbeatInterval, g.sessionTimeout/4),
@@ -169,14 +171,11 @@ func (g *group) leave(ctx context.Context) error {
 	if g.memberID == "" {
 		return nil
 	}
-	found, err := ask[*findcoordinator.Response](ctx, g.client.pool, g.client.knownBrokers()[0], &findcoordinator.Request{Key: g.name})
+	coordinator, err := g.client.coordinator(ctx, g.name)
 	if err != nil {
 		return err
 	}
-	if found.ErrorCode != 0 {
-		return codeError(found.ErrorCode, found.ErrorMessage)
-	}
-	left, err := ask[*leavegroup.Response](ctx, g.client.pool, hostPort(found.Host, found.Port),
+	left, err := ask[*leavegroup.Response](ctx, g.client.pool, coordinator,
 		&leavegroup.Request{GroupID: g.name, MemberID: g.memberID, Members: []leavegroup.RequestMember{{MemberID: g.memberID}}})
 	if err != nil {
 		return err
@@ -217,6 +216,7 @@ func (s *boundSocket) Close() error {
 type checkedBalancer struct {
 	kafka.RangeGroupBalancer
 	partitions int
+	active     func() format.Format
 	stop       context.CancelCauseFunc
 }
 
@@ -224,5 +224,5 @@ func (b checkedBalancer) AssignGroups(members []kafka.GroupMember, partitions []
 	if len(partitions) != b.partitions {
 		b.stop(errTopicChanged)
 	}
-	return b.RangeGroupBalancer.AssignGroups(members, partitions)
+	return b.RangeGroupBalancer.AssignGroups(able(members, b.active()), partitions)
 }

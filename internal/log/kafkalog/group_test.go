@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 )
@@ -22,6 +23,8 @@ const (
 	// shortSession is the least that a broker allows by default.
 	shortSession = 6 * time.Second
 )
+
+func latestFormat() format.Format { return format.Latest }
 
 // member runs a group named after its topic, with a client of its own.
 type member struct {
@@ -39,7 +42,7 @@ func (c cluster) join(t *testing.T, topic string, session time.Duration) *member
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
-		ended <- m.Group(topic, topic, session, zerolog.New(m)).Run(ctx, func(ctx context.Context, a stream.Assignment) {
+		ended <- m.Group(topic, topic, session, latestFormat, zerolog.New(m)).Run(ctx, func(ctx context.Context, a stream.Assignment) {
 			m.mu.Lock()
 			assert.Nil(t, m.assignment.Report, "serve was called twice at once")
 			m.assignment = a
@@ -145,7 +148,7 @@ func TestASessionTimeoutOutOfBoundsIsRefused(t *testing.T) {
 	topic := c.create(t, 1)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	err := c.Group(topic, topic, 24*time.Hour, zerolog.Nop()).Run(ctx, func(ctx context.Context, _ stream.Assignment) { <-ctx.Done() })
+	err := c.Group(topic, topic, 24*time.Hour, latestFormat, zerolog.Nop()).Run(ctx, func(ctx context.Context, _ stream.Assignment) { <-ctx.Done() })
 	require.ErrorIs(t, err, stream.ErrRefused)
 	require.ErrorContains(t, err, "group.max.session.timeout.ms")
 }

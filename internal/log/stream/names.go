@@ -14,3 +14,6 @@ func (n Namespace) Results() string { return string(n) + ".results" }
 
 // DeadLetters keeps the records that cannot be answered.
 func (n Namespace) DeadLetters() string { return string(n) + ".dead-letters" }
+
+// Processors is the consumer group that shares out the commands.
+func (n Namespace) Processors() string { return string(n) + ".processor" }

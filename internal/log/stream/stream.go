@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/satchel/satchel/internal/core/format"
 )
 
 var (
@@ -14,6 +16,8 @@ var (
 	ErrOutOfRange = errors.New("the offset is outside the log")
 	// ErrRefused means that sending again cannot help: a record is too large, or access is denied.
 	ErrRefused = errors.New("the broker refused")
+	// ErrRebalancing means that a group is between two assignments.
+	ErrRebalancing = errors.New("the group is rebalancing")
 )
 
 // Log is safe for concurrent use. Each call makes one try and ends with its context or a timeout
@@ -118,6 +122,13 @@ type Group interface {
 	// ends; then it leaves the group at once. serve's context ends with the assignment, and
 	// serve must not return before that.
 	Run(ctx context.Context, serve func(context.Context, Assignment)) error
+}
+
+// Member is a process in a group.
+type Member struct {
+	ID, Host string
+	// Format is the latest that it can serve.
+	Format format.Format
 }
 
 // Assignment is one member's share for one generation of a group.

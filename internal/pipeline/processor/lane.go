@@ -140,12 +140,18 @@ func (l *Lane) advance(ctx, finishing context.Context) error {
 			return err
 		}
 	}
+	if err := l.lookForUpgrade(ctx); err != nil {
+		return err
+	}
 	return l.outbox.RecordIfDue(finishing)
 }
 
 // currentCatalog stores a catalog before any event can name it.
 func (l *Lane) currentCatalog(ctx context.Context) (*Edition, error) {
 	edition := l.Catalog()
+	if err := l.world.Format.Allow("the catalog", edition.Format()); err != nil {
+		return nil, err
+	}
 	if edition.Hash != l.savedCatalog {
 		if err := l.Store.SaveCatalog(ctx, edition.Hash, edition.Text); err != nil {
 			return nil, err

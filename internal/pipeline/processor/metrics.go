@@ -21,6 +21,7 @@ type Metrics struct {
 	refusals                       prometheus.Counter
 	held                           *prometheus.GaugeVec
 	lagCommands, unpublishedEvents *prometheus.GaugeVec
+	activeFormat                   prometheus.Gauge
 }
 
 // NewMetrics registers the processor's metrics, unless registerer is nil.
@@ -55,6 +56,9 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 		held: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "satchel_partition_held", Help: "1 for the cause that holds a partition back.",
 		}, []string{"partition", "cause"}),
+		activeFormat: with.NewGauge(prometheus.GaugeOpts{
+			Name: "satchel_active_format", Help: "The namespace's active format at the last takeover, or 0 before the first.",
+		}),
 		lagCommands: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "satchel_processor_lag_commands", Help: "Records behind the command log's high watermark.",
 		}, []string{"partition"}),

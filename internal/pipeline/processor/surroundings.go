@@ -24,6 +24,8 @@ type surroundings struct {
 	topics    topicPair
 	stored    []store.Partition
 	watchedAt time.Time
+	// fenced is set from the loss of a partition until the format has been read again.
+	fenced bool
 }
 
 type topicPair struct{ commands, events stream.Topic }
@@ -74,9 +76,7 @@ func (l *Lane) prepare(ctx context.Context) error {
 	if known := l.world.topics; topics != known && slices.ContainsFunc(l.partitions, (*partition).owned) {
 		return errTopicChanged
 	}
-	if settings.Format != l.world.Format && slices.ContainsFunc(l.partitions, (*partition).owned) {
-		return errFormatChanged
-	}
+	l.adopt(settings.Format)
 	l.world.Settings, l.world.topics = settings, topics
 	return nil
 }
@@ -85,10 +85,7 @@ const recountRemedy = "delete what changed (the event topic only if `satchel rep
 	"make it again with the first count (`satchel topics apply`), " +
 	"then run `satchel partition rewind` for commands or `satchel republish` for events"
 
-var (
-	errTopicChanged  = errors.New("a topic was recreated or resized")
-	errFormatChanged = errors.New("the namespace's format has changed")
-)
+var errTopicChanged = errors.New("a topic was recreated or resized")
 
 // inspect refuses to serve unless the database, the command log and the event log all agree.
 func (l *Lane) inspect(ctx context.Context) error {

@@ -88,6 +88,9 @@ type head struct {
 // readHead reports false for a record that is not an event.
 func readHead(record stream.Record) (h head, ok bool) {
 	err := json.Unmarshal(record.Value, &h)
+	if err != nil {
+		h.Data.SchemaVersion = int(format.OfEvent(record.Value))
+	}
 	return h, h.Data.SchemaVersion > events.LatestSchemaVersion || err == nil && h.Data.SchemaVersion > 0 && h.Data.Position > 0
 }
 
