@@ -21,8 +21,12 @@ import (
 var built sync.Map
 
 // Binary returns the path of a program in cmd/: the one in SATCHEL_TEST_BIN, or else one built now.
+// An absolute path stands for itself.
 func Binary(t testing.TB, program string) string {
 	t.Helper()
+	if filepath.IsAbs(program) {
+		return program
+	}
 	if dir := os.Getenv("SATCHEL_TEST_BIN"); dir != "" {
 		path := filepath.Join(dir, program)
 		// Go's test cache watches the files that a test looks at.
