@@ -80,3 +80,26 @@ func TestSubscribe(t *testing.T) {
 		assert.Equal(t, map[int][]int64{1: {3, 4, 5, 6}}, positions, "resuming %s", name)
 	}
 }
+
+func TestSubscribeStopsAtANewerFormat(t *testing.T) {
+	t.Parallel()
+	for name, newer := range map[string]string{
+		"that fits the types": `{"data":{"schemaVersion":3,"partition":0,"position":2}}`,
+		"that does not":       `{"time":7,"data":{"position":"two","schemaVersion":3}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			env := testenv.New(t, 1)
+			for _, value := range []string{`{"data":{"schemaVersion":2,"partition":0,"position":1}}`, newer} {
+				write(t, env, env.Namespace.Events(), 0, stream.Record{Value: []byte(value)})
+			}
+			handled := 0
+			err := newClient(t, env).Subscribe(patient(t), nil, func(events.Event, client.Checkpoint) error {
+				handled++
+				return nil
+			})
+			require.ErrorIs(t, err, client.ErrNewerFormat)
+			require.ErrorContains(t, err, "offset 1 has schemaVersion 3")
+			assert.Equal(t, 1, handled)
+		})
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -21,6 +20,7 @@ import (
 
 // No new processor runs until the old one has had its chance, so only the upgrade's fence stops it.
 func TestAFrozenOldProcessorCannotCommit(t *testing.T) {
+	t.Parallel()
 	// Each word is first sent to MongoDB at the moment named.
 	for moment, word := range map[string]string{
 		"between its format check and its takeover": "replaying",
@@ -73,7 +73,7 @@ func newGate(t *testing.T, mongoURI string, matches func(request []byte) bool) *
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	g := &gate{uri: strings.Replace(mongoURI, target.Host, listener.Addr().String(), 1), open: make(chan struct{})}
+	g := &gate{uri: "mongodb://" + listener.Addr().String() + "/?directConnection=true", open: make(chan struct{})}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			server, err := net.Dial("tcp", target.Host)

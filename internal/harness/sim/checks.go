@@ -149,6 +149,7 @@ func (s *simulation) finalChecks(ctx context.Context) {
 			s.failf("rebuildable", "%v", err)
 		}
 	}
+	s.checkRebuiltFormat(fresh)
 	if rebuilt := read(fresh); !reflect.DeepEqual(live.ledgers, rebuilt.ledgers) || !bytes.Equal(describe(live.documents), describe(rebuilt.documents)) {
 		s.failf("rebuildable", "the database holds\n%s\nand a replay gives\n%s", describe(live.documents), describe(rebuilt.documents))
 	}

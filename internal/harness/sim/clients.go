@@ -23,6 +23,7 @@ type clients struct {
 	waiting       map[request]bool
 	orders        []string
 	trades        []string
+	mail          []string
 	// parties are the two sides of what was last opened.
 	parties []string
 	// swords maps a player to the instances that they were last seen to receive.
@@ -31,7 +32,7 @@ type clients struct {
 
 // planCommands sends in bursts, so that partitions race for the same documents.
 func (s *simulation) planCommands(end time.Time) {
-	s.clients = clients{waiting: map[request]bool{}, swords: map[string][]string{}, orders: []string{"none"}, trades: []string{"none"}, parties: players}
+	s.clients = clients{waiting: map[request]bool{}, swords: map[string][]string{}, orders: []string{"none"}, trades: []string{"none"}, mail: []string{"none"}, parties: players}
 	setUp := []commands.Payload{commands.GuildCreate{GuildID: guildID}}
 	for i, player := range players {
 		s.request(commands.Command{PlayerID: player, Payload: commands.Grant{
@@ -104,6 +105,7 @@ func (s *simulation) receive(result events.Result) {
 		s.seen[string(result.Error.Code)]++
 	}
 	c.orders, c.trades = append(c.orders, result.Created.Orders...), append(c.trades, result.Created.Trades...)
+	c.mail = append(c.mail, result.Created.Mail...)
 	for _, posting := range result.Postings {
 		if posting.InstanceID != "" && posting.To == "player:"+result.PlayerID {
 			c.swords[result.PlayerID] = append(c.swords[result.PlayerID], posting.InstanceID)
@@ -145,7 +147,7 @@ func (s *simulation) invent(theme, phase int) commands.Command {
 		},
 		{
 			{commands.MailSend{To: other, Goods: goods, ExpiresInSeconds: seconds}},
-			{commands.MailClaim{}, commands.MailClaim{}, commands.MailGrant{Goods: ore, ExpiresInSeconds: seconds}},
+			{commands.MailClaim{}, commands.MailClaim{}, commands.MailDecline{MailID: latest(c.mail)}, commands.MailGrant{Goods: ore, ExpiresInSeconds: seconds}},
 		},
 		{
 			{commands.MarketList{Goods: goods, Currency: "gold", Price: 20, ExpiresInSeconds: seconds}},

@@ -20,7 +20,7 @@ import (
 
 // cluster plays the consumer group and the operator.
 type cluster struct {
-	// members are the lanes and sweepers of the present assignment, and operators the replays.
+	// members are the lanes and sweepers of the present assignment, and operators the replays and upgrades.
 	// Those that have crashed stay listed, so that their restart can be called off.
 	members, operators []*actor
 	// replays counts those that have yet to succeed.
@@ -36,6 +36,10 @@ func (s *simulation) planIncidents(end time.Time) {
 	for range s.rng.IntN(7) {
 		incident := pick(s, incidents)
 		s.after(s.upTo(end.Sub(s.now)), pick(s, []func(){incident, func() { s.cluster.afterCommit = incident }}))
+	}
+	if s.oneIn(2) {
+		s.startOld()
+		s.after(s.upTo(end.Sub(s.now)), s.upgrade)
 	}
 }
 

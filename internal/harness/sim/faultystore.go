@@ -112,8 +112,15 @@ func (t faultyTx) Commit(ctx context.Context, batch store.Batch) error {
 		return err
 	}
 	s := t.sim
-	if !s.strikes(lostCommit) {
+	commit := func(ctx context.Context) error {
 		err := t.inner.Commit(ctx, batch)
+		if err == nil {
+			s.checkFormat(batch)
+		}
+		return err
+	}
+	if !s.strikes(lostCommit) {
+		err := commit(ctx)
 		if _, fenced := errors.AsType[*store.FencedError](err); fenced {
 			s.note("fenced commit")
 		} else if errors.Is(err, store.ErrConflict) {
@@ -124,7 +131,7 @@ func (t faultyTx) Commit(ctx context.Context, batch store.Batch) error {
 		return err
 	}
 	land := func(when string) {
-		if t.inner.Commit(context.Background(), batch) == nil {
+		if commit(context.Background()) == nil {
 			s.note("unanswered commit lands " + when)
 		}
 	}

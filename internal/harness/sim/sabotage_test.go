@@ -23,6 +23,7 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 		sabotage           func(store.Store, store.Tx) store.Tx
 	}{
 		{"the fence", "whole", func(s store.Store, tx store.Tx) store.Tx { return unfenced{tx, s} }},
+		{"the upgrade's fence", "in format", func(s store.Store, tx store.Tx) store.Tx { return unfenced{tx, s} }},
 		{"the version condition", "conserved", func(s store.Store, tx store.Tx) store.Tx { return lastWriterWins{tx, s} }},
 		{"deduplication", "once", func(_ store.Store, tx store.Tx) store.Tx { return forgetful{tx} }},
 		{"causal publishing", "conserved", func(_ store.Store, tx store.Tx) store.Tx { return causeless{tx} }},

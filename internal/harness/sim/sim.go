@@ -58,7 +58,7 @@ type Outcome struct {
 // Failure is a broken promise.
 type Failure struct {
 	Seed uint64
-	// Promise is "once", "whole", "in order", "conserved", "bounded", "rebuildable" or "live".
+	// Promise is "once", "whole", "in order", "conserved", "bounded", "rebuildable", "in format" or "live".
 	Promise string
 	Detail  string
 }

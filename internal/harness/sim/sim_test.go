@@ -48,7 +48,7 @@ func TestSeeds(t *testing.T) {
 
 	// Seeds that pass because nothing happens in them would prove nothing.
 	expected := []string{
-		"crash", "stall", "outage", "rebalance", "fenced commit", "lost published mark", "repeated event",
+		"crash", "stall", "outage", "rebalance", "fenced commit", "lost published mark", "repeated event", "upgraded",
 		"unanswered commit lands at once", "unanswered commit lands late", "failed append lands at once", "failed append lands late",
 		"duplicate answered", "dead letter", "wrong partition", "request_conflict", "already_used",
 		events.TypeMailClaimed, events.TypeGoodsWithdrawn, events.TypeEscrowExpired,
@@ -56,7 +56,7 @@ func TestSeeds(t *testing.T) {
 	if *seeds >= 1000 {
 		expected = append(expected, "conflict", "database lost", "replay in place", "backup restored",
 			"unpublished events lost", "superseded replay", "verified with unpublished events",
-			"closed", events.TypeOrderBought, events.TypeBidPlaced, events.TypeTradeAccepted)
+			"closed", events.TypeMailDeclined, events.TypeOrderBought, events.TypeBidPlaced, events.TypeTradeAccepted)
 	}
 	for _, what := range expected {
 		assert.Positive(t, seen[what], "no seed reached %q", what)
