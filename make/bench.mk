@@ -12,5 +12,5 @@ bench-tiny: mongod kafka-jars
 ci-extra:: bench-tiny
 
 .PHONY: bench-parts
-bench-parts: mongod kafka-jars test-programs ## Measure a large bag, a busy vault, expiry and a long history
-	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views
+bench-parts: mongod kafka-jars test-programs ## Measure a neighbour's wait, a large bag, a busy vault, expiry and a long history
+	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'Neighbour|LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -152,6 +153,18 @@ func (p *Process) Get(path string) (status int, body string) {
 		return 0, err.Error()
 	}
 	return response.StatusCode, string(text)
+}
+
+var peakLine = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+// PeakMiB is the most memory that the running process has had resident. It needs Linux.
+func (p *Process) PeakMiB(t testing.TB) float64 {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid))
+	require.NoError(t, err)
+	kibibytes, err := strconv.ParseFloat(string(peakLine.FindSubmatch(status)[1]), 64)
+	require.NoError(t, err)
+	return kibibytes / 1024
 }
 
 // Signal signals the process.
