@@ -1,16 +1,16 @@
 .PHONY: bench bench-tiny
 
-BENCH = go run ./cmd/satchel bench --kafka-jars $(KAFKA_JARS)
+BENCH = go run ./cmd/satchel bench --store $(STORE) --kafka-jars $(KAFKA_JARS)
 
-bench: mongod kafka-jars ## Measure Satchel against its baseline and floor (BENCH_FLAGS=--json)
+bench: database kafka-jars ## Measure Satchel against its baseline and floor (BENCH_FLAGS=--json)
 	$(BENCH) $(BENCH_FLAGS)
 
 # Keeps the benchmark working. It asserts no timing.
-bench-tiny: mongod kafka-jars
+bench-tiny: database kafka-jars
 	$(BENCH) --scale 0.005 --rounds 1 --partitions 4
 
 ci-extra:: bench-tiny
 
 .PHONY: bench-parts
-bench-parts: mongod kafka-jars test-programs ## Measure a neighbour's wait, a large bag, a busy vault, expiry and a long history
+bench-parts: database kafka-jars test-programs ## Measure a neighbour's wait, a large bag, a busy vault, expiry and a long history
 	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'Neighbour|LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views

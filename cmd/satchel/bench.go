@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/pprof"
 	"strings"
 
@@ -16,13 +18,14 @@ import (
 )
 
 type benchCommand struct {
-	Measures   []string `default:"purchases,hot,mix,single,latency,replay,growth,memory" enum:"purchases,hot,mix,single,latency,replay,growth,memory" help:"What to measure."`
-	Scale      float64  `default:"1" help:"Multiplies every count and duration."`
-	Rounds     int      `default:"3" help:"Rounds to take the median of."`
-	Partitions int      `default:"32" help:"Partitions of each namespace that it makes."`
-	KafkaJars  string   `placeholder:"DIR" help:"Start Apache Kafka from these jars, and mongod, in place of using --brokers and --mongo-uri."`
-	CPUProfile string   `name:"cpu-profile" placeholder:"FILE" help:"Write a Go CPU profile of the run."`
-	JSON       bool     `name:"json" help:"Print JSON."`
+	Measures   []string      `default:"purchases,hot,mix,single,latency,replay,growth,memory" enum:"purchases,hot,mix,single,latency,replay,growth,memory" help:"What to measure."`
+	Scale      float64       `default:"1" help:"Multiplies every count and duration."`
+	Rounds     int           `default:"3" help:"Rounds to take the median of."`
+	Partitions int           `default:"32" help:"Partitions of each namespace that it makes."`
+	KafkaJars  string        `placeholder:"DIR" help:"Start Apache Kafka from these jars, and a database, in place of using servers that run already."`
+	Store      servers.Store `default:"mongo" enum:"mongo,postgres" help:"The database that --kafka-jars starts: ${enum}."`
+	CPUProfile string        `name:"cpu-profile" placeholder:"FILE" help:"Write a Go CPU profile of the run."`
+	JSON       bool          `name:"json" help:"Print JSON."`
 
 	Tuning processord.Tuning `embed:""`
 }
@@ -40,12 +43,12 @@ func (c benchCommand) Run(ctx context.Context, env *service.Env, common service.
 	}
 	child := append(append([]string{self}, os.Args[1:]...), "--log-level=warn")
 	if c.KafkaJars != "" {
-		stop, err := c.startServers(ctx, &common)
+		flags, stop, err := c.startServers(ctx, &common)
 		if err != nil {
 			return err
 		}
 		defer stop()
-		child = append(child, "--brokers="+strings.Join(common.Brokers, ","), "--mongo-uri="+common.MongoURI)
+		child = append(child, flags...)
 	}
 	if c.CPUProfile != "" {
 		file, err := os.Create(c.CPUProfile)
@@ -71,27 +74,35 @@ func (c benchCommand) Run(ctx context.Context, env *service.Env, common service.
 	return report.Print(os.Stdout)
 }
 
-func (c benchCommand) startServers(ctx context.Context, common *service.Flags) (stop func(), err error) {
+// startServers points common at servers of its own, and returns the flags that do the same for a child.
+func (c benchCommand) startServers(ctx context.Context, common *service.Flags) (flags []string, stop func(), err error) {
 	dir, err := os.MkdirTemp("", "satchel-bench")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	remove := func() { _ = os.RemoveAll(dir) }
-	mongo, err := servers.StartMongo(ctx, servers.MongoConfig{Dir: dir})
+	// mongod sizes itself to the machine, and PostgreSQL has to be told. Commits stay durable.
+	database, err := servers.StartDatabase(ctx, c.Store, dir, 0, "shared_buffers=2GB", "max_wal_size=8GB", "max_connections=200")
 	if err != nil {
-		remove()
-		return nil, err
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	kafka, err := servers.StartKafka(ctx, servers.KafkaConfig{Dir: dir, Jars: c.KafkaJars})
+	uriFile := filepath.Join(dir, "uri")
+	var kafka *servers.Kafka
+	if err = os.WriteFile(uriFile, []byte(database.URI), 0o600); err == nil {
+		kafka, err = servers.StartKafka(ctx, servers.KafkaConfig{Dir: dir, Jars: c.KafkaJars})
+	}
 	if err != nil {
-		mongo.Kill()
-		remove()
-		return nil, err
+		database.Halt()
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	*common = service.Flags{Brokers: kafka.Addresses, MongoURI: mongo.URI}
-	return func() {
+	*common = service.Flags{Brokers: kafka.Addresses}.WithDatabase(database.URI)
+	flags = []string{
+		// The empty ones override any variables.
+		"--mongo-uri=", "--mongo-uri-file=", "--postgres-uri=", "--postgres-uri-file=",
+		fmt.Sprintf("--%s-uri-file=%s", c.Store, uriFile), "--brokers=" + strings.Join(kafka.Addresses, ","),
+	}
+	return flags, func() {
 		kafka.Kill()
-		mongo.Kill()
-		remove()
+		database.Halt()
+		_ = os.RemoveAll(dir)
 	}, nil
 }

@@ -27,12 +27,32 @@ const (
 
 // cluster is every process of a run.
 type cluster struct {
-	dir   string
-	kafka *servers.Kafka
-	mongo *servers.Mongo
-	env   *service.Env
+	dir      string
+	store    servers.Store
+	kafka    *servers.Kafka
+	database database
+	env      *service.Env
 
 	processors, projectors []*program
+}
+
+// database is a replicated one of either kind.
+type database interface {
+	start(ctx context.Context, dir string) error
+	// uri names the program to the server, so that a fault can pick its sessions.
+	uri(program string) string
+	awaitHealth(context.Context) error
+	// kill ends whatever start got as far as starting.
+	kill()
+	// kinds are the faults that are its own.
+	kinds() []kind
+}
+
+func newDatabase(store servers.Store) database {
+	if store == servers.StorePostgres {
+		return &postgresPair{}
+	}
+	return &mongoSet{}
 }
 
 // program is one of Satchel's services.
@@ -49,19 +69,11 @@ func (c *cluster) start(ctx context.Context, bin, jars string) (err error) {
 		c.kafka, err = servers.StartKafka(ctx, servers.KafkaConfig{Dir: c.dir, Jars: jars, Brokers: replicas, Properties: properties})
 		return err
 	})
-	starting.Go(func() (err error) {
-		args := []string{
-			"--setParameter", "enableTestCommands=1", "--wiredTigerCacheSizeGB", "1.5", "--oplogSize", "2048", "--slowms", "5000",
-			// The members share one machine, where processor time is scarcer than disk or network.
-			"--networkMessageCompressors", "disabled", "--wiredTigerJournalCompressor", "none", "--wiredTigerCollectionBlockCompressor", "none",
-		}
-		c.mongo, err = servers.StartMongo(ctx, servers.MongoConfig{Dir: c.dir, Members: replicas, Args: args})
-		return err
-	})
+	starting.Go(func() error { return c.database.start(ctx, c.dir) })
 	if err := starting.Wait(); err != nil {
 		return err
 	}
-	c.env, err = service.Flags{Brokers: c.kafka.Addresses, MongoURI: c.mongo.URI, Namespace: namespace}.Open(ctx)
+	c.env, err = service.Flags{Brokers: c.kafka.Addresses, Namespace: namespace}.WithDatabase(c.database.uri("chaos")).Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -79,6 +91,10 @@ func (c *cluster) start(ctx context.Context, bin, jars string) (err error) {
 
 // launch returns what it started, even with an error.
 func (c *cluster) launch(bin, name string, count int) (started []*program, err error) {
+	uriFile := filepath.Join(c.dir, name+"-uri")
+	if err := os.WriteFile(uriFile, []byte(c.database.uri(name)), 0o600); err != nil {
+		return nil, err
+	}
 	for i := range count {
 		port, err := servers.ClaimPort(0)
 		if err != nil {
@@ -87,9 +103,8 @@ func (c *cluster) launch(bin, name string, count int) (started []*program, err e
 		p := &program{address: servers.Address(port)}
 		p.Process = &servers.Process{
 			Path: filepath.Join(bin, name), Log: filepath.Join(c.dir, fmt.Sprintf("%s-%d.log", name, i)),
-			// Fail points tell the programs apart by appName.
 			Args: []string{
-				"--brokers", strings.Join(c.kafka.Addresses, ","), "--mongo-uri", c.mongo.URI + "&appName=" + name,
+				"--brokers", strings.Join(c.kafka.Addresses, ","), fmt.Sprintf("--%s-uri-file", c.store), uriFile,
 				"--namespace", namespace, "--http", p.address,
 			},
 		}
@@ -114,9 +129,7 @@ func (c *cluster) kill() {
 	if c.kafka != nil {
 		c.kafka.Kill()
 	}
-	if c.mongo != nil {
-		c.mongo.Kill()
-	}
+	c.database.kill()
 }
 
 // nameOf is a process's name in the output, which is also that of its log.

@@ -6,8 +6,6 @@ import (
 	"syscall"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-
 	"github.com/satchel/satchel/internal/app/servers"
 )
 
@@ -32,7 +30,8 @@ type fault struct {
 	after func() error
 }
 
-var kinds = []kind{
+// commonKinds are those that do not depend on the database.
+var commonKinds = []kind{
 	{"processor-kill", 1, onProcessor(kill)},
 	{"processor-freeze", 1, onProcessor(freeze)},
 	{"processor-stop", 5, onProcessor(stop)},
@@ -40,18 +39,7 @@ var kinds = []kind{
 	{"projector-freeze", 1, onProjector(freeze)},
 	{"projector-stop", 1, onProjector(stop)},
 	{"broker-kill", 1, killBroker},
-	{"primary-step-down", 3, stepDown},
-	{"primary-kill", 1, killPrimary},
-	{"commit-failed", 5, failCommits(bson.E{Key: "errorCode", Value: noSuchTransaction})},
-	// MongoDB commits, and then replies that it cannot tell whether the commit will last.
-	{"commit-unanswered", 5, failCommits(bson.E{Key: "writeConcernError", Value: doc("code", writeConcernFailed, bson.E{Key: "errmsg", Value: "chaos"})})},
 }
-
-// MongoDB's error codes. Its driver retries neither by itself.
-const (
-	writeConcernFailed = 64
-	noSuchTransaction  = 251
-)
 
 func kill(p *servers.Process) fault {
 	defer p.Kill()
@@ -99,54 +87,4 @@ func killBroker(ctx context.Context, s *saboteur) (fault, error) {
 		return fault{}, errors.New("a partition has no leader")
 	}
 	return kill(s.kafka.Brokers[leader-1]), nil
-}
-
-func killPrimary(ctx context.Context, s *saboteur) (fault, error) {
-	primary, err := s.mongo.Primary(ctx)
-	if err != nil {
-		return fault{}, err
-	}
-	return kill(primary.Process), nil
-}
-
-// stepDown tries again if MongoDB declines, as it does while no secondary can be elected.
-func stepDown(ctx context.Context, s *saboteur) (f fault, err error) {
-	err = await(ctx, "the primary to step down", func(ctx context.Context) error {
-		primary, err := s.mongo.Primary(ctx)
-		if err != nil {
-			return err
-		}
-		f = fault{victim: primary.Process, at: time.Now()}
-		return primary.Run(ctx, doc("replSetStepDown", 4, bson.E{Key: "secondaryCatchUpPeriodSecs", Value: 3})).Err()
-	})
-	return f, err
-}
-
-// failCommits spoils a few of the processors' commits, and afterwards one of the projectors'.
-func failCommits(how bson.E) strike {
-	return func(ctx context.Context, s *saboteur) (fault, error) {
-		primary, err := s.mongo.Primary(ctx)
-		if err != nil {
-			return fault{}, err
-		}
-		f := fault{victim: primary.Process, at: time.Now(), after: func() error { return spoil(ctx, primary, projector, 1, how) }}
-		return f, spoil(ctx, primary, processor, 1+s.rng.IntN(3), how)
-	}
-}
-
-// spoil returns when the fail point has caught that many of a program's commits.
-func spoil(ctx context.Context, primary *servers.MongoMember, appName string, commits int, how bson.E) error {
-	var before struct {
-		Count int `bson:"count"`
-	}
-	err := primary.Run(ctx, doc("configureFailPoint", "failCommand",
-		bson.E{Key: "mode", Value: doc("times", commits)},
-		bson.E{Key: "data", Value: doc("failCommands", []string{"commitTransaction"}, bson.E{Key: "appName", Value: appName}, how)},
-	)).Decode(&before)
-	if err != nil {
-		return err
-	}
-	return primary.Run(ctx, doc("waitForFailPoint", "failCommand",
-		bson.E{Key: "timesEntered", Value: before.Count + commits}, bson.E{Key: "maxTimeMS", Value: patience.Milliseconds()},
-	)).Err()
 }

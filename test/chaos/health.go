@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/satchel/satchel/internal/app/servers"
 	"github.com/satchel/satchel/internal/clock"
 )
 
@@ -43,10 +41,8 @@ func (c *cluster) awaitHealth(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, member := range c.mongo.Members {
-		if err := member.Await(ctx, func(ctx context.Context) error { return replicaSetIsWhole(ctx, member) }); err != nil {
-			return err
-		}
+	if err := c.database.awaitHealth(ctx); err != nil {
+		return err
 	}
 	for _, p := range c.programs() {
 		if err := p.Await(ctx, p.ready); err != nil {
@@ -55,10 +51,6 @@ func (c *cluster) awaitHealth(ctx context.Context) error {
 	}
 	// A thawed processor is ready until it hears that it was expelled, so ask the group as well.
 	return await(ctx, "the processors' group", c.groupIsWhole)
-}
-
-func doc[T any](key string, value T, more ...bson.E) bson.D {
-	return append(bson.D{{Key: key, Value: value}}, more...)
 }
 
 // askBroker returns a client with no cached metadata.
@@ -106,27 +98,6 @@ func (c *cluster) groupIsWhole(ctx context.Context) error {
 		return fmt.Errorf("it is %s with %d members", group.GroupState, len(group.Members))
 	}
 	return group.Error
-}
-
-// replicaSetIsWhole checks that a member sees a primary and two secondaries. The majority that commits
-// need keeps one of them current. The other may trail for as long as the load lasts.
-func replicaSetIsWhole(ctx context.Context, member *servers.MongoMember) error {
-	var status struct {
-		Members []struct {
-			State string `bson:"stateStr"`
-		} `bson:"members"`
-	}
-	if err := member.Run(ctx, doc("replSetGetStatus", 1)).Decode(&status); err != nil {
-		return err
-	}
-	states := map[string]int{}
-	for _, m := range status.Members {
-		states[m.State]++
-	}
-	if states["PRIMARY"] != 1 || states["SECONDARY"] != replicas-1 {
-		return fmt.Errorf("the members are %v", states)
-	}
-	return nil
 }
 
 func (p *program) ready(ctx context.Context) error {

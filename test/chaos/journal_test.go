@@ -75,20 +75,26 @@ func TestAudit(t *testing.T) {
 }
 
 func TestSchedule(t *testing.T) {
-	deal := func(seed uint64, from []string, count int) (names []string) {
-		for _, k := range schedule(rand.New(rand.NewPCG(seed, 0)), from, count) {
-			names = append(names, k.name)
+	for _, d := range []database{&mongoSet{}, &postgresPair{}} {
+		deal := func(seed uint64, from []string, count int) (names []string) {
+			kinds, err := chooseKinds(d, from)
+			require.NoError(t, err)
+			for _, k := range schedule(rand.New(rand.NewPCG(seed, 0)), kinds, count) {
+				names = append(names, k.name)
+			}
+			return names
 		}
-		return names
+		long := deal(1, nil, 100)
+		require.Len(t, long, 100)
+		require.Equal(t, long, deal(1, nil, 100))
+		require.NotEqual(t, long, deal(2, nil, 100))
+		for _, k := range slices.Concat(commonKinds, d.kinds()) {
+			ofKind := slices.DeleteFunc(slices.Clone(long), func(other string) bool { return other != k.name })
+			require.GreaterOrEqual(t, len(ofKind), 4, k.name)
+		}
+		few := []string{"processor-stop", "broker-kill", "commit-failed"}
+		require.ElementsMatch(t, few, deal(1, few, len(few)))
 	}
-	long := deal(1, kindNames(), 100)
-	require.Len(t, long, 100)
-	require.Equal(t, long, deal(1, kindNames(), 100))
-	require.NotEqual(t, long, deal(2, kindNames(), 100))
-	for _, name := range kindNames() {
-		ofKind := slices.DeleteFunc(slices.Clone(long), func(other string) bool { return other != name })
-		require.GreaterOrEqual(t, len(ofKind), 4, name)
-	}
-	few := []string{"processor-stop", "broker-kill", "commit-failed"}
-	require.ElementsMatch(t, few, deal(1, few, len(few)))
+	_, err := chooseKinds(&postgresPair{}, []string{"primary-step-down"})
+	require.ErrorContains(t, err, `there is no "primary-step-down"`)
 }

@@ -9,29 +9,31 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/satchel/satchel/internal/app/servers"
 )
 
 type flags struct {
-	Faults    int      `default:"100" help:"Faults to inject."`
-	Commands  int      `default:"500000" help:"Least number of different commands to send."`
-	Seed      uint64   `help:"Seed of the faults and the traffic. Drawn at random if 0."`
-	Kinds     []string `default:"${kinds}" enum:"${kinds}" help:"Kinds of fault to draw from: ${enum}."`
-	InFlight  int      `default:"1000" help:"Most unanswered commands. More makes batches larger, and adds queueing to the times to resume."`
-	Plain     int      `help:"Percentage of commands that only earn or spend gold. The rest are the full mix, which costs the servers several times as much."`
-	Bin       string   `required:"" type:"existingdir" help:"Folder that holds processor and projector."`
-	KafkaJars string   `required:"" type:"existingdir" help:"Folder of Apache Kafka's jars."`
+	Store     servers.Store `default:"mongo" enum:"mongo,postgres" help:"The database: ${enum}."`
+	Faults    int           `default:"100" help:"Faults to inject."`
+	Commands  int           `default:"500000" help:"Least number of different commands to send."`
+	Seed      uint64        `help:"Seed of the faults and the traffic. Drawn at random if 0."`
+	Kinds     []string      `help:"Kinds of fault to draw from, as docs/chaos.md names them. All if not given."`
+	InFlight  int           `default:"1000" help:"Most unanswered commands. More makes batches larger, and adds queueing to the times to resume."`
+	Plain     int           `help:"Percentage of commands that only earn or spend gold. The rest are the full mix, which costs the servers several times as much."`
+	Bin       string        `required:"" type:"existingdir" help:"Folder that holds processor and projector."`
+	KafkaJars string        `required:"" type:"existingdir" help:"Folder of Apache Kafka's jars."`
 }
 
 // Validate is called by the flag parser.
 func (f flags) Validate() error {
-	if f.Faults < 0 || f.Commands < 1 || f.InFlight < 1 || len(f.Kinds) == 0 {
-		return errors.New("--commands and --in-flight must be at least 1, --faults at least 0, and --kinds not empty")
+	if f.Faults < 0 || f.Commands < 1 || f.InFlight < 1 {
+		return errors.New("--commands and --in-flight must be at least 1, and --faults at least 0")
 	}
 	if f.Plain < 0 || f.Plain > 99 {
 		return errors.New("--plain must be from 0 to 99")
@@ -41,16 +43,20 @@ func (f flags) Validate() error {
 
 func main() {
 	var f flags
-	parser := kong.Parse(&f, kong.Name("chaos"), kong.Vars{"kinds": strings.Join(kindNames(), ",")})
+	parser := kong.Parse(&f, kong.Name("chaos"))
+	c := &cluster{store: f.Store, database: newDatabase(f.Store)}
+	kinds, err := chooseKinds(c.database, f.Kinds)
+	parser.FatalIfErrorf(err)
 	if f.Seed == 0 {
 		f.Seed = uint64(rand.Uint32()) + 1
 	}
 	dir, err := os.MkdirTemp("", "satchel-chaos-")
 	parser.FatalIfErrorf(err)
+	c.dir = dir
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	say("seed %d, logs in %s", f.Seed, dir)
-	if err := run(ctx, f, dir); err != nil {
+	if err := run(ctx, f, c, kinds); err != nil {
 		parser.Fatalf("seed %d failed, and its logs are kept in %s: %v", f.Seed, dir, errors.Join(err, removeData(dir)))
 	}
 	parser.FatalIfErrorf(os.RemoveAll(dir))
@@ -63,8 +69,7 @@ func say(format string, args ...any) {
 	fmt.Printf("%s %4.0fs  %s\n", time.Now().Format(time.TimeOnly), time.Since(began).Seconds(), fmt.Sprintf(format, args...))
 }
 
-func run(ctx context.Context, f flags, dir string) error {
-	c := &cluster{dir: dir}
+func run(ctx context.Context, f flags, c *cluster, kinds []kind) error {
 	defer c.kill()
 	if err := c.start(ctx, f.Bin, f.KafkaJars); err != nil {
 		return fmt.Errorf("starting the cluster: %w", err)
@@ -82,7 +87,7 @@ func run(ctx context.Context, f flags, dir string) error {
 	tasks.Go(func() error { return load.play(playing, f, faultsDone) })
 	tasks.Go(func() error {
 		defer close(faultsDone)
-		return s.run(playing, schedule(s.rng, f.Kinds, f.Faults), f.Commands)
+		return s.run(playing, schedule(s.rng, kinds, f.Faults), f.Commands)
 	})
 	err = tasks.Wait()
 	s.resumed.print(os.Stdout)

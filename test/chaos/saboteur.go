@@ -4,24 +4,34 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/satchel/satchel/internal/clock"
 )
 
-func kindNames() (names []string) {
-	for _, k := range kinds {
-		names = append(names, k.name)
+// chooseKinds returns the named kinds, or all that the database has.
+func chooseKinds(d database, names []string) ([]kind, error) {
+	all := slices.Concat(commonKinds, d.kinds())
+	var known []string
+	for _, k := range all {
+		known = append(known, k.name)
 	}
-	return names
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("--kinds: on this store there is no %q, only %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(all, func(k kind) bool { return len(names) > 0 && !slices.Contains(names, k.name) }), nil
 }
 
-// schedule deals count faults from a deck that holds each named kind as often as its weight.
+// schedule deals count faults from a deck that holds each kind as often as its weight.
 // Every kind comes once before any comes twice, and the hand is then shuffled.
-func schedule(rng *rand.Rand, names []string, count int) []kind {
-	chosen := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return !slices.Contains(names, k.name) })
+func schedule(rng *rand.Rand, kinds []kind, count int) []kind {
+	chosen := slices.Clone(kinds)
 	var deck []kind
 	for round := 1; len(chosen) > 0; round++ {
 		deck = append(deck, chosen...)
@@ -121,12 +131,11 @@ type resumeTimes map[string][]time.Duration
 
 func (r resumeTimes) print(out io.Writer) {
 	_, _ = fmt.Fprintf(out, "\n%-18s %5s %8s %8s\n", "Time to resume", "count", "median", "worst")
-	for _, name := range kindNames() {
-		if times := slices.Sorted(slices.Values(r[name])); len(times) > 0 {
-			n := len(times)
-			median := (times[(n-1)/2] + times[n/2]) / 2
-			_, _ = fmt.Fprintf(out, "%-18s %5d %6.1f s %6.1f s\n", name, n, median.Seconds(), times[n-1].Seconds())
-		}
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		times := slices.Sorted(slices.Values(r[name]))
+		n := len(times)
+		median := (times[(n-1)/2] + times[n/2]) / 2
+		_, _ = fmt.Fprintf(out, "%-18s %5d %6.1f s %6.1f s\n", name, n, median.Seconds(), times[n-1].Seconds())
 	}
 	_, _ = fmt.Fprintln(out)
 }

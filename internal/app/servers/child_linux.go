@@ -11,7 +11,7 @@ import (
 // childAttributes keeps a terminal's Ctrl-C from a child, so that it is stopped in order, and ends
 // the child with its parent. The calling thread must start the child, and do nothing else.
 func (p *Process) childAttributes() (*syscall.SysProcAttr, error) {
-	attributes := &syscall.SysProcAttr{Setpgid: true, Pdeathsig: cmp.Or(p.orphanSignal, syscall.SIGKILL), Credential: p.user}
+	attributes := &syscall.SysProcAttr{Setpgid: true, Pdeathsig: cmp.Or(p.haltSignal, syscall.SIGKILL), Credential: p.user}
 	if p.user == nil {
 		return attributes, nil
 	}

@@ -14,15 +14,15 @@ const (
 	StorePostgres Store = "postgres"
 )
 
-// Database is one server of either kind, with its usual settings.
+// Database is one server of either kind.
 type Database struct {
 	*Process
 	URI string
 }
 
 // StartDatabase returns when the server takes writes. It takes up the data that dir already holds.
-// A port of zero picks a free one.
-func StartDatabase(ctx context.Context, store Store, dir string, port int) (*Database, error) {
+// A port of zero picks a free one. MongoDB ignores the settings.
+func StartDatabase(ctx context.Context, store Store, dir string, port int, postgresSettings ...string) (*Database, error) {
 	switch store {
 	case StoreMongo:
 		mongo, err := StartMongo(ctx, MongoConfig{Dir: dir, Port: port})
@@ -31,7 +31,7 @@ func StartDatabase(ctx context.Context, store Store, dir string, port int) (*Dat
 		}
 		return &Database{mongo.Members[0].Process, mongo.Members[0].URI()}, nil
 	case StorePostgres:
-		postgres, err := StartPostgres(ctx, PostgresConfig{Dir: dir, Port: port})
+		postgres, err := StartPostgres(ctx, PostgresConfig{Dir: dir, Port: port, Settings: postgresSettings})
 		if err != nil {
 			return nil, err
 		}

@@ -81,7 +81,7 @@ func newPostgres(ctx context.Context, config PostgresConfig, data, password stri
 	p := &Postgres{Address: Address(port), config: config, data: data, password: password, Process: &Process{
 		Path: filepath.Join(bin, "postgres"), Args: args, Log: data + ".log",
 		// SIGTERM would wait for every client, and SIGKILL would leave the lock file behind.
-		user: postgresUser(data), stopSignal: syscall.SIGINT, orphanSignal: syscall.SIGQUIT,
+		user: postgresUser(data), stopSignal: syscall.SIGINT, haltSignal: syscall.SIGQUIT,
 	}}
 	p.URI = p.uri(p.Address)
 	return p, nil
@@ -107,9 +107,6 @@ func (p *Postgres) Resume(ctx context.Context) error {
 		}
 	}
 }
-
-// Halt ends the server and all its backends at once, with no checkpoint.
-func (p *Postgres) Halt() { p.end(syscall.SIGQUIT) }
 
 // Exec runs a statement as the superuser, and scans its one row if there is anywhere to put it.
 func (p *Postgres) Exec(ctx context.Context, sql string, into ...any) error {

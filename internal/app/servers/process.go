@@ -29,8 +29,8 @@ type Process struct {
 
 	// user runs it, if not nil.
 	user *syscall.Credential
-	// These replace SIGTERM in Stop, and SIGKILL when the parent ends.
-	stopSignal, orphanSignal syscall.Signal
+	// These replace SIGTERM in Stop, and SIGKILL in Halt and when the parent ends.
+	stopSignal, haltSignal syscall.Signal
 
 	mu      sync.Mutex
 	exit    error
@@ -95,6 +95,9 @@ func (p *Process) Kill() {
 		<-ended
 	}
 }
+
+// Halt is Kill for a child that has children of its own, as PostgreSQL has: it ends them too, and saves nothing.
+func (p *Process) Halt() { p.end(cmp.Or(p.haltSignal, syscall.SIGKILL)) }
 
 // Stop asks the child to end, and kills it if it takes too long.
 func (p *Process) Stop() { p.end(cmp.Or(p.stopSignal, syscall.SIGTERM)) }

@@ -2,94 +2,77 @@ package bench
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strconv"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
-	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
-	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
-// baseline is the purchase that a studio would write by hand: a lookup of the request id, then one
-// transaction of two conditional updates and a log insert. It has every advantage that is honest:
+const (
+	baselineCommands        = 3000
+	fewWorkers, manyWorkers = 16, 64
+)
+
+// shop is the purchase that a studio would write by hand. It has every advantage that is honest:
 // no Kafka, no validator, no second index, no read of the player and a short log entry.
+type shop struct {
+	buy func(context.Context, commands.Command) error
+	// buyInOneTrip, if the database has such a thing, is buy as a single statement.
+	buyInOneTrip func(context.Context, commands.Command) error
+	close        func()
+	// round is how many purchases take a few seconds.
+	round int
+}
+
+// baseline gives a trial for a number of workers. oneTrip may be nil.
 type baseline struct {
-	players, chunks, log *mongo.Collection
+	usual, oneTrip func(workers int) trial
+	close          func()
 }
 
-type baselineSlot struct {
-	Slot       int    `bson:"slot"`
-	TemplateID string `bson:"templateId"`
-	Quantity   int64  `bson:"quantity"`
-}
-
-type baselineEntry struct {
-	ID       string    `bson:"_id"`
-	PlayerID string    `bson:"playerId"`
-	OfferID  string    `bson:"offerId"`
-	Price    int64     `bson:"price"`
-	At       time.Time `bson:"at"`
-}
-
-func newBaseline(ctx context.Context, db *mongo.Database, players int) (*baseline, error) {
-	b := &baseline{db.Collection("players"), db.Collection("chunks"), db.Collection("log")}
-	slots := []baselineSlot{{0, "potion", 1}}
-	for len(slots) < stacks {
-		slots = append(slots, baselineSlot{len(slots), "hide", 99})
-	}
-	var profiles, bags []bson.D
-	for i := range players {
-		profiles = append(profiles, bson.D{{Key: "_id", Value: playerID(i)}, {Key: "gold", Value: int64(startingGold)}, {Key: "version", Value: int64(1)}})
-		bags = append(bags, bson.D{{Key: "_id", Value: playerID(i) + ":0"}, {Key: "slots", Value: slots}})
-	}
-	_, profileErr := b.players.InsertMany(ctx, profiles)
-	_, bagErr := b.chunks.InsertMany(ctx, bags)
-	return b, errors.Join(profileErr, bagErr, db.CreateCollection(ctx, b.log.Name()))
-}
-
-var durable = options.Transaction().SetReadConcern(readconcern.Snapshot()).SetWriteConcern(writeconcern.Majority())
-
-func (b *baseline) buy(ctx context.Context, command commands.Command) error {
-	now := time.Now()
-	entry := baselineEntry{strconv.Quote(command.PlayerID) + command.RequestID, command.PlayerID, purchase.OfferID, potionPrice, now}
-	if err := b.log.FindOne(ctx, bson.M{"_id": entry.ID}).Err(); !errors.Is(err, mongo.ErrNoDocuments) {
-		return err
-	}
-	session, err := b.log.Database().Client().StartSession()
+func (b *bench) handWritten(ctx context.Context, players int) (baseline, error) {
+	env, closeEnv, err := b.open(ctx)
 	if err != nil {
-		return err
+		return baseline{}, err
 	}
-	defer session.EndSession(ctx)
-	_, err = session.WithTransaction(ctx, func(ctx context.Context) (any, error) {
-		err := updateOne(ctx, b.players, bson.M{"_id": command.PlayerID, "gold": bson.M{"$gte": potionPrice}},
-			bson.M{"$inc": bson.M{"gold": -potionPrice, "version": 1}, "$set": bson.M{"updatedAt": now}})
-		if err != nil {
-			return nil, err
+	newShop := newMongoShop
+	if env.Postgres != nil {
+		newShop = newPostgresShop
+	}
+	s, err := newShop(ctx, env, players)
+	if err != nil {
+		closeEnv()
+		return baseline{}, err
+	}
+	work := newWorkload(players, false)
+	trials := func(buy func(context.Context, commands.Command) error) func(int) trial {
+		if buy == nil {
+			return nil
 		}
-		room := bson.M{"$elemMatch": bson.M{"templateId": "potion", "quantity": bson.M{"$lt": startingGold}}}
-		err = updateOne(ctx, b.chunks, bson.M{"_id": command.PlayerID + ":0", "slots": room}, bson.M{"$inc": bson.M{"slots.$.quantity": 1}})
-		if err != nil {
-			return nil, err
+		return func(workers int) trial {
+			return func() (float64, error) {
+				all := work.next(b.scaled(min(s.round, s.round/5*workers)))
+				took, err := spread(ctx, all, workers, buy)
+				return sample{len(all), took}.rate(), err
+			}
 		}
-		return b.log.InsertOne(ctx, entry)
-	}, durable)
-	return err
+	}
+	return baseline{trials(s.buy), trials(s.buyInOneTrip), func() {
+		s.close()
+		closeEnv()
+	}}, nil
 }
 
-func updateOne(ctx context.Context, collection *mongo.Collection, filter, update bson.M) error {
-	result, err := collection.UpdateOne(ctx, filter, update)
-	if err == nil && result.MatchedCount != 1 {
-		return fmt.Errorf("the baseline's update of %s matched nothing", collection.Name())
-	}
-	return err
+func (b *bench) ruleDriven(ctx context.Context, players int) (baseline, error) {
+	d, closeEnv, err := b.newDirect(ctx, newWorkload(players, true))
+	return baseline{close: closeEnv, usual: func(workers int) trial {
+		return func() (float64, error) {
+			s, err := d.oneByOne(ctx, d.work.next(b.scaled(baselineCommands/2)), workers)
+			return s.rate(), err
+		}
+	}}, err
 }
 
 // spread runs commands one at a time on each of some workers. A player keeps to one worker, which

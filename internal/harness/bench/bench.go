@@ -25,7 +25,7 @@ var catalogText []byte
 
 // Config says what to measure.
 type Config struct {
-	// Servers says where Kafka and MongoDB are. Each measure makes a namespace there, and removes it.
+	// Servers says where Kafka and the database are. Each measure makes a namespace there, and removes it.
 	Servers service.Flags
 	// Measures names those to take.
 	Measures []string
@@ -105,9 +105,11 @@ func (b *bench) open(ctx context.Context) (*service.Env, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if b.report.Database = "MongoDB"; env.Postgres != nil {
+		b.report.Database = "PostgreSQL"
+	}
 	return env, func() {
-		tidy(env, env.StateDB().Drop)
-		tidy(env, env.ViewsDB().Drop)
+		tidy(env, func(ctx context.Context) error { return env.Drop(ctx, env.StateName(), env.ViewsName()) })
 		env.Close()
 	}, nil
 }
@@ -129,9 +131,12 @@ type sample struct {
 
 func (s sample) rate() float64 { return float64(s.applied) / s.took.Seconds() }
 
+// trial takes one round of a measure.
+type trial = func() (float64, error)
+
 // alternate runs the trials in turn, round after round, and returns each one's median. Whatever
 // else the machine is doing then falls on all alike.
-func (b *bench) alternate(trials ...func() (float64, error)) ([]float64, error) {
+func (b *bench) alternate(trials ...trial) ([]float64, error) {
 	figures := make([][]float64, len(trials))
 	for range b.Rounds {
 		for i, trial := range trials {

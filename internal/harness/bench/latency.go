@@ -18,11 +18,11 @@ const lightLoad = 200
 // latency times purchases from the moment that each is due until the Go client has its result.
 func (b *bench) latency(ctx context.Context) error {
 	players := b.scaled(manyPlayers)
-	baselineWith, closeBaseline, err := b.handWritten(ctx, players)
+	baseline, err := b.handWritten(ctx, players)
 	if err != nil {
 		return err
 	}
-	defer closeBaseline()
+	defer baseline.close()
 	return b.withPipeline(ctx, newWorkload(players, false), func(p *pipeline) error {
 		peak, err := b.alternate(p.trial(ctx, b.scaled(roundCommands)))
 		if err != nil {
@@ -49,7 +49,7 @@ func (b *bench) latency(ctx context.Context) error {
 		}
 		light50, light99 := at(lightLoad)
 		half50, half99 := at(peak[0] / 2)
-		figures, err := b.alternate(baselineWith(1), light50, light99, half50, half99)
+		figures, err := b.alternate(baseline.usual(1), light50, light99, half50, half99)
 		if err != nil {
 			return err
 		}

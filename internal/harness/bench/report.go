@@ -8,10 +8,11 @@ import (
 
 // Report is a run's figures.
 type Report struct {
-	Cores   int      `json:"cores"`
-	Scale   float64  `json:"scale"`
-	Rounds  int      `json:"rounds"`
-	Figures []Figure `json:"figures"`
+	Database string   `json:"database"`
+	Cores    int      `json:"cores"`
+	Scale    float64  `json:"scale"`
+	Rounds   int      `json:"rounds"`
+	Figures  []Figure `json:"figures"`
 }
 
 // Figure is one number. Rates count applied commands only.
@@ -37,7 +38,7 @@ func (r *Report) add(measure, name string, value float64, unit string) {
 // Print writes the report as a table.
 func (r *Report) Print(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintf(table, "%d cores, scale %g, medians of %d\n", r.Cores, r.Scale, r.Rounds) // Flush reports any error
+	_, _ = fmt.Fprintf(table, "%s, %d cores, scale %g, medians of %d\n", r.Database, r.Cores, r.Scale, r.Rounds) // Flush reports any error
 	for _, f := range r.Figures {
 		decimals := 1
 		if f.Unit == perSecond || f.Unit == mebibytes {

@@ -39,62 +39,36 @@ func (b *bench) compare(ctx context.Context, name string, players, count int, mi
 	if mixed {
 		newBaseline = b.ruleDriven
 	}
-	baselineWith, closeBaseline, err := newBaseline(ctx, players)
+	baseline, err := newBaseline(ctx, players)
 	if err != nil {
 		return err
 	}
-	defer closeBaseline()
+	defer baseline.close()
 	return b.withPipeline(ctx, newWorkload(players, mixed), func(p *pipeline) error {
-		rates, err := b.alternate(p.trial(ctx, count), func() (float64, error) {
+		trials := []trial{p.trial(ctx, count), func() (float64, error) {
 			s, err := floor.floor(ctx, floor.work.next(count))
 			return s.rate(), err
-		}, baselineWith(16), baselineWith(64))
+		}, baseline.usual(fewWorkers), baseline.usual(manyWorkers)}
+		if baseline.oneTrip != nil {
+			trials = append(trials, baseline.oneTrip(fewWorkers), baseline.oneTrip(manyWorkers))
+		}
+		rates, err := b.alternate(trials...)
 		if err != nil {
 			return err
 		}
-		best := slices.Max(rates[2:])
+		best := slices.Max(rates[2:4])
 		b.report.add(name, "Satchel", rates[0], perSecond)
 		b.report.add(name, "baseline", best, perSecond)
 		b.report.add(name, "floor", rates[1], perSecond)
 		b.report.add(name, "Satchel over baseline", rates[0]/best, times)
 		b.report.add(name, "Satchel over floor", 100*rates[0]/rates[1], percent)
+		if baseline.oneTrip != nil {
+			best := slices.Max(rates[4:])
+			b.report.add(name, "baseline as one statement", best, perSecond)
+			b.report.add(name, "Satchel over one statement", rates[0]/best, times)
+		}
 		return nil
 	})
-}
-
-// baselineTrials gives a baseline's trial for a number of workers.
-type baselineTrials func(workers int) func() (float64, error)
-
-const baselineCommands = 3000
-
-func (b *bench) handWritten(ctx context.Context, players int) (baselineTrials, func(), error) {
-	env, closeEnv, err := b.open(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	shop, err := newBaseline(ctx, env.StateDB(), players)
-	if err != nil {
-		closeEnv()
-		return nil, nil, err
-	}
-	work := newWorkload(players, false)
-	return func(workers int) func() (float64, error) {
-		return func() (float64, error) {
-			all := work.next(b.scaled(min(baselineCommands, 600*workers)))
-			took, err := spread(ctx, all, workers, shop.buy)
-			return sample{len(all), took}.rate(), err
-		}
-	}, closeEnv, nil
-}
-
-func (b *bench) ruleDriven(ctx context.Context, players int) (baselineTrials, func(), error) {
-	d, closeEnv, err := b.newDirect(ctx, newWorkload(players, true))
-	return func(workers int) func() (float64, error) {
-		return func() (float64, error) {
-			s, err := d.oneByOne(ctx, d.work.next(b.scaled(baselineCommands/2)), workers)
-			return s.rate(), err
-		}
-	}, closeEnv, err
 }
 
 func (b *bench) singlePlayer(ctx context.Context) error {
@@ -168,7 +142,7 @@ func (p *pipeline) project(ctx context.Context, count int) (float64, error) {
 
 // replay drops the state and rebuilds it, so the verify that follows checks the replay too.
 func (p *pipeline) replay(ctx context.Context) (float64, error) {
-	if err := p.StateDB().Drop(ctx); err != nil {
+	if err := p.Drop(ctx, p.StateName()); err != nil {
 		return 0, err
 	}
 	start := time.Now()

@@ -15,6 +15,7 @@ const (
 	startingGold = 1_000_000_000
 	potionPrice  = 30
 	stacks       = 30
+	playerPrefix = "player-"
 )
 
 // workload makes commands that all apply. A command uses only what an earlier round made, so the
@@ -35,7 +36,7 @@ func newWorkload(players int, mixed bool) *workload {
 	return &workload{players: players, mixed: mixed, rng: rand.New(rand.NewPCG(1, 2)), swords: map[string]string{}, worn: map[string]bool{}}
 }
 
-func playerID(i int) string { return "player-" + strconv.Itoa(i) }
+func playerID(i int) string { return playerPrefix + strconv.Itoa(i) }
 
 func command(player string, payload commands.Payload) commands.Command {
 	return commands.Command{RequestID: uuid.NewString(), PlayerID: player, Payload: payload}
