@@ -87,18 +87,21 @@ func (c catalogOdds) Run() error {
 	return table.Flush()
 }
 
-func (c catalogOdds) printJSON(loaded *catalog.Catalog, drops []catalog.Drop) error {
+func (c catalogOdds) printJSON(loaded *catalog.Catalog, drops []catalog.PrizeRate) error {
 	type rate struct {
 		Percent  json.Number `json:"percent"`
 		Fraction string      `json:"fraction,omitempty"`
 	}
 	type entry struct {
-		Table    string         `json:"table"`
-		Gives    commands.Goods `json:"gives,omitzero"`
-		Loot     string         `json:"loot,omitempty"`
-		Pity     int64          `json:"pity,omitempty"`
-		Base     rate           `json:"base"`
-		WithPity rate           `json:"withPity"`
+		Table    string          `json:"table"`
+		Entry    int             `json:"entry"`
+		Gives    commands.Goods  `json:"gives,omitzero"`
+		Least    *commands.Goods `json:"least,omitempty"`
+		Loot     string          `json:"loot,omitempty"`
+		Pity     int64           `json:"pity,omitempty"`
+		SoftFrom int64           `json:"softFrom,omitempty"`
+		Base     rate            `json:"base"`
+		WithPity rate            `json:"withPity"`
 	}
 	tooLong := 0
 	rateOf := func(n catalog.Number) rate {
@@ -110,7 +113,8 @@ func (c catalogOdds) printJSON(loaded *catalog.Catalog, drops []catalog.Drop) er
 	}
 	entries := make([]entry, len(drops))
 	for i, d := range drops {
-		entries[i] = entry{d.Table, d.Gives, d.Loot, d.Pity, rateOf(d.Base), rateOf(d.WithPity)}
+		e := entryOf(loaded, d)
+		entries[i] = entry{d.Table, d.Index, d.Gives, d.Least, d.Loot, e.Pity, e.SoftFrom, rateOf(d.Base), rateOf(d.WithPity)}
 	}
 	if tooLong > 0 {
 		fmt.Fprintf(os.Stderr, "%d fractions are too long to work out, so those rates have only a percent\n", tooLong)
@@ -125,13 +129,29 @@ func (c catalogOdds) printJSON(loaded *catalog.Catalog, drops []catalog.Drop) er
 	}{c.Loot, loaded.Hash, loaded.Loot[c.Loot].Rolls, entries})
 }
 
-func describeDrop(c *catalog.Catalog, drop catalog.Drop) string {
-	var parts []string
-	for _, id := range slices.Sorted(maps.Keys(drop.Gives.Currencies)) {
-		parts = append(parts, fmt.Sprintf("%d %s", drop.Gives.Currencies[id], id))
+// entryOf is zero for an independent drop.
+func entryOf(c *catalog.Catalog, drop catalog.PrizeRate) catalog.LootEntry {
+	if entries := c.Loot[drop.Table].Entries; drop.Index < len(entries) {
+		return entries[drop.Index]
 	}
-	for _, item := range drop.Gives.Items {
-		part := fmt.Sprintf("%d × %s", item.Quantity, item.TemplateID)
+	return catalog.LootEntry{}
+}
+
+func describeRange(least, most int64) string {
+	if least == most {
+		return strconv.FormatInt(most, 10)
+	}
+	return fmt.Sprintf("%d to %d", least, most)
+}
+
+func describeDrop(c *catalog.Catalog, drop catalog.PrizeRate) string {
+	var parts []string
+	least := cmp.Or(drop.Least, &drop.Gives)
+	for _, id := range slices.Sorted(maps.Keys(drop.Gives.Currencies)) {
+		parts = append(parts, describeRange(least.Currencies[id], drop.Gives.Currencies[id])+" "+id)
+	}
+	for i, item := range drop.Gives.Items {
+		part := describeRange(least.Items[i].Quantity, item.Quantity) + " × " + item.TemplateID
 		if names := c.Items[item.TemplateID].Name; cmp.Or(names[""], names["en"]) != "" {
 			part += " (" + intake.Echo(cmp.Or(names[""], names["en"])) + ")"
 		}
@@ -146,8 +166,12 @@ func describeDrop(c *catalog.Catalog, drop catalog.Drop) string {
 		parts = append(parts, "opens "+drop.Loot)
 	}
 	text := cmp.Or(strings.Join(parts, " + "), "nothing")
-	if drop.Pity != 0 {
-		text += fmt.Sprintf(", certain by draw %d", drop.Pity)
+	entry := entryOf(c, drop)
+	if entry.SoftFrom != 0 {
+		text += fmt.Sprintf(", likelier from draw %d", entry.SoftFrom)
+	}
+	if entry.Pity != 0 {
+		text += fmt.Sprintf(", certain by draw %d", entry.Pity)
 	}
 	return text
 }

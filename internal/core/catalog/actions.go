@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math/big"
 	"slices"
-	"time"
 
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -30,8 +29,8 @@ type action struct {
 	// net is what doing it once changes, on average.
 	net map[good]*big.Rat
 	// chosen marks offers and recipes, which is where a loop is usually mended.
-	chosen      bool
-	from, until time.Time
+	chosen bool
+	Window
 }
 
 func (a *action) add(g good, amount *big.Rat) *action {
@@ -63,8 +62,9 @@ func (a *action) opens(lootID string, times *big.Rat) *action {
 	return a.add(good{openingGood, lootID}, times)
 }
 
-// actions leaves out what has a limit or a cooldown, since that cannot pay without end.
-func (l *loader) actions(c *Catalog) (actions []*action) {
+// actions leaves out what has a limit or a cooldown, since that cannot pay without end. It takes
+// every requirement as met. It is not complete if some table's rates are too much work.
+func (l *loader) actions(c *Catalog) (actions []*action, complete bool) {
 	plus, minus := one.Exact, big.NewRat(-1, 1)
 	begin := func(kind, id string) *action {
 		actions = append(actions, &action{at: l.places[place{kind, id}], net: map[good]*big.Rat{}})
@@ -72,12 +72,19 @@ func (l *loader) actions(c *Catalog) (actions []*action) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Offers)) {
 		if offer := c.Offers[id]; !offer.limited() {
-			a := begin("offers", id).addGoods(offer.Price, minus).addGoods(offer.Gives, plus)
-			a.chosen, a.from, a.until = true, offer.From, offer.Until
+			a := begin("offers", id).addGoods(offer.Price, minus).addGoods(offer.Gives, plus).opens(offer.Loot, plus)
+			a.chosen, a.Window = true, offer.Window
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Recipes)) {
-		begin("recipes", id).addGoods(c.Recipes[id].Takes, minus).addGoods(c.Recipes[id].Gives, plus).chosen = true
+		if recipe := c.Recipes[id]; recipe.Limit == nil {
+			begin("recipes", id).addGoods(recipe.Takes, minus).addGoods(recipe.Gives, plus).chosen = true
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Pools)) {
+		for _, source := range c.Pools[id].SpendFrom {
+			begin("spendFrom", id).add(good{currencyGood, source}, minus).add(good{currencyGood, id}, plus)
+		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Items)) {
 		item, itself := c.Items[id], good{itemGood, id}
@@ -85,17 +92,32 @@ func (l *loader) actions(c *Catalog) (actions []*action) {
 			begin("sell", id).add(itself, minus).addGoods(*item.Sell, plus)
 		}
 		if item.Use != nil && item.Use.CooldownSeconds == 0 {
-			begin("use", id).add(itself, minus).opens(item.Use.Loot, plus)
+			begin("use", id).add(itself, minus).addGoods(item.Use.Gives, plus).opens(item.Use.Loot, plus)
+		}
+		if item.MaxOwned > 0 {
+			begin("duplicate", id).add(itself, minus).addGoods(item.Duplicate, plus)
 		}
 	}
+	work, complete := effort{states: statesBudget}, true
 	for _, id := range slices.Sorted(maps.Keys(c.Loot)) {
-		table, a := c.Loot[id], begin("loot", id).opens(id, minus)
-		for i, rate := range table.rates(new(budget)) {
-			times := atLeast(rate.WithPity, table.Rolls)
-			a.addGoods(table.Entries[i].Gives, times).opens(table.Entries[i].Loot, times)
+		table := c.Loot[id]
+		rates, ok := table.rates(&work)
+		if !ok {
+			complete = false
+			continue
+		}
+		a := begin("loot", id).opens(id, minus)
+		a.Window = table.Window
+		for i, prize := range table.Prizes() {
+			times := atLeast(rates[i].WithPity, table.Rolls)
+			if a.opens(prize.Loot, times); prize.Least != nil {
+				times = new(big.Rat).Mul(times, big.NewRat(1, 2)) // A range averages its two ends.
+				a.addGoods(*prize.Least, times)
+			}
+			a.addGoods(prize.Gives, times)
 		}
 	}
-	return actions
+	return actions, complete
 }
 
 // atLeast multiplies a rate by a count. It errs low, so that rounding cannot make a profit.
@@ -113,8 +135,8 @@ func (c *Catalog) prizes() map[good]bool {
 	for id := range c.Currencies {
 		prizes[good{currencyGood, id}] = true
 	}
-	for id := range c.Items {
-		prizes[good{itemGood, id}] = true
+	for id, item := range c.Items {
+		prizes[good{itemGood, id}] = item.MaxOwned == 0
 	}
 	exempt := func(cost, gives commands.Goods) {
 		for _, item := range gives.Items {
@@ -129,7 +151,9 @@ func (c *Catalog) prizes() map[good]bool {
 		}
 	}
 	for _, recipe := range c.Recipes {
-		exempt(recipe.Takes, recipe.Gives)
+		if recipe.Limit == nil {
+			exempt(recipe.Takes, recipe.Gives)
+		}
 	}
 	return prizes
 }

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -24,6 +26,10 @@ type Catalog struct {
 	Loot           map[string]*LootTable
 	Market         Market
 	Guilds         Guilds
+	// Pools are the names with spendFrom. They are not in Currencies, since nobody holds them.
+	Pools  map[string]*Pool
+	Trades Trades
+	Reset  Reset
 
 	// needs is no part of the hash, and is zero unless the file needs more than format 1.
 	needs format.Format
@@ -43,6 +49,20 @@ type Currency struct {
 	Cap  int64
 	// Bound currencies never pass to another player.
 	Bound bool
+	// DiscardOverflow drops what is owed past the cap, in place of mailing it.
+	DiscardOverflow bool
+	// Regen is nil unless the balance refills with time.
+	Regen *Regen
+}
+
+// Regen adds Amount every EverySeconds while a balance is under UpTo, which is at most the cap.
+type Regen struct{ Amount, EverySeconds, UpTo int64 }
+
+// Pool is a name that a cost or a requirement may use for several currencies.
+type Pool struct {
+	Name Name
+	// SpendFrom lists real currencies, in the order in which a cost takes them.
+	SpendFrom []string
 }
 
 // Item is a template.
@@ -56,12 +76,21 @@ type Item struct {
 	Sell      *commands.Goods
 	Use       *Use
 	Equipment *Equipment
+	// MaxOwned is 0 for no limit. Each copy past it arrives as Duplicate, which may be empty and
+	// holds no item with a MaxOwned of its own.
+	MaxOwned  int64
+	Duplicate commands.Goods
+	// ExpiresAfterSeconds, if not 0, makes each instance a rental. Only equipment has it.
+	ExpiresAfterSeconds int64
+	// Properties is the game's own data: a JSON object, or nil.
+	Properties jsontext.Value
 }
 
 // Use is what spending an item does.
 type Use struct {
 	CooldownSeconds int64
 	Loot            string
+	Gives           commands.Goods
 }
 
 // Equipment makes a template's items instances.
@@ -82,19 +111,46 @@ type AffixRange struct {
 	Min, Max float64
 }
 
+// Window is open from From and closed from Until. Zero leaves that end open.
+type Window struct{ From, Until time.Time }
+
+// Terms say who may buy an offer or craft a recipe, and how often. Each is nil if there is none.
+type Terms struct {
+	Requires *Requirement
+	Limit    *Limit
+}
+
+// Requirement is checked and not spent. Its goods may name pools and equipment.
+type Requirement struct {
+	Level int
+	Goods commands.Goods
+}
+
+// Limit allows Count in each period. [Reset.End] says when a period ends.
+type Limit struct {
+	Count int64
+	Per   Period
+}
+
 // Offer is something that the shop sells.
 type Offer struct {
 	Price, Gives commands.Goods
-	// LimitPerPlayer is 0 for no limit.
+	// LimitPerPlayer is for life, and is 0 for no limit. It applies as well as Limit.
 	LimitPerPlayer int64
-	// The offer is open from From and closed from Until. Zero leaves that end open.
-	From, Until time.Time
+	// Window lies within that of the Loot table.
+	Window
+	Terms
+	// Loot, if set, is opened once for each purchase.
+	Loot string
 }
 
-func (o *Offer) limited() bool { return o.LimitPerPlayer > 0 }
+func (o *Offer) limited() bool { return o.LimitPerPlayer > 0 || o.Limit != nil }
 
-// Recipe turns some goods into others.
-type Recipe struct{ Takes, Gives commands.Goods }
+// Recipe turns some goods into others. Unlike other costs, Takes may name equipment.
+type Recipe struct {
+	Takes, Gives commands.Goods
+	Terms
+}
 
 // UpgradeStep is one try at the next level. A failed try still costs.
 type UpgradeStep struct {
@@ -113,24 +169,70 @@ const (
 	Destroy   Failure = "destroy"
 )
 
-// LootTable draws Rolls entries by weight each time that it is opened.
+// LootTable makes Rolls draws each time that it is opened: see [LootTable.Draw].
 type LootTable struct {
 	Rolls   int
 	Entries []LootEntry
+	Drops   []Drop
+	// Window lies within that of every table that this one may open, so no roll can meet a closed one.
+	Window
+
+	scale scale
 }
 
-// LootEntry gives goods, opens another table or, with neither, drops nothing.
+// Prize is goods, another table to open, both (in a drop only) or nothing.
+type Prize struct {
+	// Gives has the top of each range.
+	Gives commands.Goods
+	Loot  string
+	// Least is nil unless some amount is a range. It is Gives with the bottom of each.
+	Least *commands.Goods
+}
+
+// LootEntry is one of the prizes that a draw chooses among.
 type LootEntry struct {
 	Weight int64
-	Gives  commands.Goods
-	Loot   string
-	// Pity, if not 0, makes the entry certain on a player's Pity-th draw in a row from this table
-	// without it. A table has at most one such entry.
+	Prize
+	// Pity, if not 0, makes the entry certain on a player's Pity-th draw in a row without it.
 	Pity int64
+	// From the SoftFrom-th such draw on, each adds Step to the entry's chance.
+	SoftFrom int64
+	Step     Chance
+	// Counter is as written. [LootTable.Counters] fills in the defaults.
+	Counter string
 }
 
-// Market holds the fee, which is taken from the proceeds and rounded up.
-type Market struct{ FeeBasisPoints int64 }
+// Drop is a prize that each draw rolls for on its own.
+type Drop struct {
+	Chance Chance
+	Prize
+}
+
+// Chance is an exact probability, in billionths.
+type Chance int64
+
+// Certain is a chance of 1.
+const Certain Chance = 1_000_000_000
+
+// Market holds the rules of listings. Each fee is rounded up.
+type Market struct {
+	// FeeBasisPoints is taken from the proceeds.
+	FeeBasisPoints int64
+	// ListingFeeBasisPoints is of the asking price, and is never returned.
+	ListingFeeBasisPoints int64
+	// MinBidStepBasisPoints is of the leading bid.
+	MinBidStepBasisPoints int64
+	// A bid within ExtendSeconds of the deadline moves it to that long after the bid.
+	ExtendSeconds int64
+	// Prices bounds the price of one unit, by template and then by currency.
+	Prices map[string]map[string]Band
+}
+
+// Band includes both its ends.
+type Band struct{ Min, Max int64 }
+
+// Trades holds the fee on currency that passes by trade, which is rounded up.
+type Trades struct{ FeeBasisPoints int64 }
 
 // Guilds holds the size of a vault.
 type Guilds struct{ VaultSlots int }

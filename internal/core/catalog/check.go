@@ -9,6 +9,9 @@ func Check(path string, now time.Time) (c *Catalog, warnings []Problem, err erro
 	if c, _, err = l.read(path); err != nil {
 		return nil, nil, err
 	}
+	for _, warn := range l.warnings {
+		warn()
+	}
 	l.warnOfProfit(c, now)
 	return c, l.error(path).Problems, nil
 }

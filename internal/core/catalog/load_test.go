@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/korean"
@@ -31,6 +33,11 @@ func parse(t *testing.T, text string) *catalog.Catalog {
 	return c
 }
 
+func assertSame[T any](t *testing.T, want, got T) {
+	t.Helper()
+	assert.Empty(t, cmp.Diff(want, got, cmpopts.IgnoreUnexported(catalog.Catalog{}, catalog.LootTable{}, catalog.Reset{})))
+}
+
 func gold(amount int64) commands.Goods {
 	return commands.Goods{Currencies: map[string]int64{"gold": amount}}
 }
@@ -47,7 +54,7 @@ func TestEverySectionIsRead(t *testing.T) {
 		return []commands.Item{{TemplateID: id, Quantity: quantity}}
 	}
 	c, _ := builtIn(t)
-	assert.Equal(t, &catalog.Catalog{
+	assertSame(t, &catalog.Catalog{
 		Hash:           c.Hash,
 		Bag:            catalog.Bag{Slots: 200, MaxSlots: 100_000},
 		EquipmentSlots: []string{"weapon", "helmet"},
@@ -74,8 +81,7 @@ func TestEverySectionIsRead(t *testing.T) {
 				Price:          commands.Goods{Currencies: map[string]int64{"gem": 100}},
 				Gives:          commands.Goods{Items: append(items("3001", 1), items("2001", 3)...)},
 				LimitPerPlayer: 1,
-				From:           time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC),
-				Until:          time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC),
+				Window:         catalog.Window{From: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), Until: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)},
 			},
 		},
 		Recipes: map[string]*catalog.Recipe{"sword": {
@@ -89,11 +95,11 @@ func TestEverySectionIsRead(t *testing.T) {
 		}},
 		Loot: map[string]*catalog.LootTable{
 			"chest": {Rolls: 2, Entries: []catalog.LootEntry{
-				{Weight: 70, Gives: gold(25)},
-				{Weight: 28, Gives: commands.Goods{Items: items("1002", 5)}},
-				{Weight: 2, Loot: "rare", Pity: 40},
+				{Weight: 70, Prize: catalog.Prize{Gives: gold(25)}},
+				{Weight: 28, Prize: catalog.Prize{Gives: commands.Goods{Items: items("1002", 5)}}},
+				{Weight: 2, Prize: catalog.Prize{Loot: "rare"}, Pity: 40},
 			}},
-			"rare": {Rolls: 1, Entries: []catalog.LootEntry{{Weight: 1, Gives: commands.Goods{Items: items("3002", 1)}}}},
+			"rare": {Rolls: 1, Entries: []catalog.LootEntry{{Weight: 1, Prize: catalog.Prize{Gives: commands.Goods{Items: items("3002", 1)}}}}},
 		},
 		Market: catalog.Market{FeeBasisPoints: 500},
 		Guilds: catalog.Guilds{VaultSlots: 500},

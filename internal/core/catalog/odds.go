@@ -8,6 +8,8 @@ import (
 const (
 	// oddsBudget takes a few seconds to spend.
 	oddsBudget = 2_000_000_000
+	// statesBudget counts moves between the values of pity counters, and takes a few seconds too.
+	statesBudget = 10_000_000
 	// maxExactWords is about 40 MB of digits.
 	maxExactWords = 1 << 20
 )
@@ -22,43 +24,53 @@ type Rate struct {
 	WithPity Number
 }
 
-// Drop is the rate of one entry, summed over every way to reach it.
-type Drop struct {
+// PrizeRate is the rate of one entry or drop, summed over every way to reach it.
+type PrizeRate struct {
 	Table string
-	// Index is the entry's place in its table, from 0.
+	// Index is the prize's place in its table, as in [Win].
 	Index int
-	LootEntry
+	Prize
 	Rate
 }
 
-// Odds returns the rate of every entry in a loot table and in those that it opens, outer
-// tables first. An entry that opens a table is listed too, and has Loot set.
-func (c *Catalog) Odds(lootID string) ([]Drop, error) { return c.odds(lootID, oddsBudget) }
+// Odds returns the rate of every prize in a loot table and in those that it opens, outer
+// tables first. A prize that opens a table is listed too, and has Loot set.
+func (c *Catalog) Odds(lootID string) ([]PrizeRate, error) { return c.odds(lootID, oddsBudget) }
 
-func (c *Catalog) odds(lootID string, work budget) ([]Drop, error) {
+func (c *Catalog) odds(lootID string, exact budget) ([]PrizeRate, error) {
 	if c.Loot[lootID] == nil {
 		return nil, fmt.Errorf("the catalog has no loot table %q", lootID)
 	}
-	var drops []Drop
-	draws := map[string]Rate{lootID: {one, one}}
-	room := budget(maxExactWords)
+	var odds []PrizeRate
+	draws, counted := map[string]Rate{lootID: {one, one}}, map[string]string{}
+	work, room := effort{exact, statesBudget}, budget(maxExactWords)
 	for _, id := range c.outerFirst(lootID) {
 		table := c.Loot[id]
-		for i, chance := range table.rates(&work) {
-			drop := Drop{id, i, table.Entries[i], draws[id].times(chance, &work)}
-			drops = append(drops, Drop{id, i, drop.LootEntry, Rate{room.fit(drop.Base), room.fit(drop.WithPity)}})
-			if drop.Loot == "" {
+		for _, counter := range table.Counters() {
+			if other, shared := counted[counter]; shared {
+				return nil, fmt.Errorf("one opening reaches both %q and %q, which share the counter %q: ask for the odds of each", other, id, counter)
+			}
+			counted[counter] = id
+		}
+		rates, ok := table.rates(&work)
+		if !ok {
+			return nil, fmt.Errorf("the pity counters of %q have too many combinations to work out its odds", id)
+		}
+		for i, prize := range table.Prizes() {
+			rate := draws[id].times(rates[i], &work.exact)
+			odds = append(odds, PrizeRate{id, i, *prize, Rate{room.fit(rate.Base), room.fit(rate.WithPity)}})
+			if prize.Loot == "" {
 				continue
 			}
-			rolls := ratio(int64(c.Loot[drop.Loot].Rolls), 1)
-			inner := drop.times(Rate{rolls, rolls}, &work)
-			if other, reached := draws[drop.Loot]; reached {
-				inner = Rate{work.add(inner.Base, other.Base), work.add(inner.WithPity, other.WithPity)}
+			rolls := ratio(int64(c.Loot[prize.Loot].Rolls), 1)
+			inner := rate.times(Rate{rolls, rolls}, &work.exact)
+			if other, reached := draws[prize.Loot]; reached {
+				inner = Rate{work.exact.add(inner.Base, other.Base), work.exact.add(inner.WithPity, other.WithPity)}
 			}
-			draws[drop.Loot] = inner
+			draws[prize.Loot] = inner
 		}
 	}
-	return drops, nil
+	return odds, nil
 }
 
 func (r Rate) times(other Rate, work *budget) Rate {
@@ -82,39 +94,16 @@ func (c *Catalog) outerFirst(lootID string) (order []string) {
 			return
 		}
 		seen[id] = true
-		for _, entry := range slices.Backward(c.Loot[id].Entries) {
-			visit(entry.Loot)
+		var inner []string
+		for _, prize := range c.Loot[id].Prizes() {
+			inner = append(inner, prize.Loot)
+		}
+		for _, table := range slices.Backward(inner) {
+			visit(table)
 		}
 		order = append(order, id)
 	}
 	visit(lootID)
 	slices.Reverse(order)
 	return order
-}
-
-// rates returns each entry's share of the table's own draws.
-func (t *LootTable) rates(work *budget) []Rate {
-	var total int64
-	for _, entry := range t.Entries {
-		total += entry.Weight
-	}
-	rates := make([]Rate, len(t.Entries))
-	for i, entry := range t.Entries {
-		share := ratio(entry.Weight, total)
-		rates[i] = Rate{share, share}
-	}
-	lucky := slices.IndexFunc(t.Entries, func(e LootEntry) bool { return e.Pity != 0 })
-	if lucky < 0 {
-		return rates
-	}
-	// A wait for the entry reaches its kth draw with chance missᵏ⁻¹, and all but the last go by weight.
-	miss := ratio(total-t.Entries[lucky].Weight, total)
-	byWeight := work.powers(miss, t.Entries[lucky].Pity-1)
-	wait := work.add(one, work.mul(miss, byWeight))
-	byWeight = work.div(byWeight, wait)
-	for i := range rates {
-		rates[i].WithPity = work.mul(byWeight, rates[i].Base)
-	}
-	rates[lucky].WithPity = work.div(one, wait)
-	return rates
 }

@@ -53,6 +53,8 @@ type loader struct {
 	nested map[string][]value
 	// places says where each definition is, for the warnings.
 	places map[place]value
+	// warnings holds the findings that only [Check] reports.
+	warnings []func()
 	// needs is the format of the newest thing that the file has used.
 	needs format.Format
 }

@@ -37,9 +37,9 @@ type profitSearch struct {
 // warnOfProfit names the loops that are open at some time from now on.
 func (l *loader) warnOfProfit(c *Catalog, now time.Time) {
 	s := profitSearch{c.prizes(), profitBudget}
-	actions := l.actions(c)
+	actions, complete := l.actions(c)
 	for range maxLoops {
-		found := s.between(actions, now, time.Time{})
+		found := s.during(actions, Window{From: now})
 		if found == nil {
 			break
 		}
@@ -49,29 +49,29 @@ func (l *loader) warnOfProfit(c *Catalog, now time.Time) {
 			return a == found.actions[0] || a.chosen && slices.Contains(found.actions, a)
 		})
 	}
-	if s.work == 0 {
+	if s.work == 0 || !complete {
 		l.report(0, "the search for unlimited profit stopped at its limit of work, so there may be a loop that it did not find")
 	}
 }
 
-// between finds a loop whose actions are all open at one moment of a period. A zero end is none.
-func (s *profitSearch) between(actions []*action, start, end time.Time) *loop {
-	actions = slices.DeleteFunc(slices.Clone(actions), func(a *action) bool {
-		return !a.until.IsZero() && !a.until.After(start) || !end.IsZero() && !a.from.Before(end)
-	})
-	found := s.solve(actions)
+// during finds a loop whose actions are all open at one moment of a window.
+func (s *profitSearch) during(actions []*action, w Window) *loop {
+	found := s.solve(slices.DeleteFunc(slices.Clone(actions), func(a *action) bool { return a.within(w).empty() }))
 	if found == nil {
 		return nil
 	}
-	opens := slices.MaxFunc(found.actions, func(a, b *action) int { return a.from.Compare(b.from) }).from
-	if !slices.ContainsFunc(found.actions, func(a *action) bool { return !a.until.IsZero() && !a.until.After(opens) }) {
+	shared := w
+	for _, a := range found.actions {
+		shared = shared.within(a.Window)
+	}
+	if !shared.empty() {
 		return found
 	}
-	// One action closes before another opens, so each part of the period lacks one of them.
-	if found = s.between(actions, start, opens); found != nil {
+	// One action closes before another opens, so each part of the window lacks one of them.
+	if found = s.during(actions, Window{w.From, shared.From}); found != nil {
 		return found
 	}
-	return s.between(actions, opens, end)
+	return s.during(actions, Window{shared.From, w.Until})
 }
 
 func (s *profitSearch) solve(actions []*action) *loop {

@@ -3,7 +3,9 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -131,6 +133,35 @@ func (v value) number(least, most float64) (n float64, ok bool) {
 		return 0, false
 	}
 	return cmp.Or(n, 0), true // −0 and 0 have one hash
+}
+
+// chance reads a probability above 0 exactly, so that the printed odds are the real ones.
+func (v value) chance() Chance {
+	if v.absent() {
+		return 0
+	}
+	n, _ := strconv.ParseFloat(v.numeral(), 64)
+	billionths := math.Round(n * float64(Certain))
+	if n <= 0 || n > 1 || billionths/float64(Certain) != n {
+		v.mustBeNumber("a number above 0 and up to 1, with at most 9 decimals")
+		return 0
+	}
+	return Chance(billionths)
+}
+
+// oneOf reads a word. The first is the default.
+func oneOf[W ~string](v value, words ...W) W {
+	if v.absent() {
+		return words[0]
+	}
+	if !slices.Contains(words, W(v.node.Value)) {
+		want := string(words[0])
+		for _, word := range words[1 : len(words)-1] {
+			want += ", " + string(word)
+		}
+		v.mustBe(want + " or " + string(words[len(words)-1]))
+	}
+	return W(v.node.Value)
 }
 
 func (v value) flag() bool {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -18,9 +17,9 @@ const (
 )
 
 const (
-	maxTags            = 64
-	maxCooldownSeconds = 100 * 365 * 24 * 60 * 60
-	maxBasisPoints     = 10_000
+	maxTags        = 64
+	maxSeconds     = 100 * 365 * 24 * 60 * 60
+	maxBasisPoints = 10_000
 
 	defaultBagSlots   = 200
 	defaultVaultSlots = 500
@@ -28,28 +27,28 @@ const (
 )
 
 func (l *loader) catalog(root value) *Catalog {
-	r := root.record("bag", "equipmentSlots", "currencies", "items", "offers", "recipes", "upgrades", "loot", "market", "guilds")
+	r := root.record("bag", "equipmentSlots", "currencies", "items", "offers", "recipes", "upgrades", "loot", "market", "guilds",
+		"trades", "reset")
 	l.nested, l.places = map[string][]value{}, map[place]value{}
-	currencies := r.optional("currencies")
 	c := &Catalog{
 		Bag:            r.optional("bag").bag(),
 		EquipmentSlots: r.optional("equipmentSlots").ids(maxEquipmentSlots),
-		Currencies:     definitions(currencies, value.currency),
 		Items:          definitions(r.optional("items"), value.item),
 		Offers:         definitions(r.optional("offers"), value.offer),
 		Recipes:        definitions(r.optional("recipes"), value.recipe),
 		Upgrades:       definitions(r.optional("upgrades"), value.upgradeSteps),
 		Loot:           definitions(r.optional("loot"), value.lootTable),
+		Market:         r.optional("market").market(),
+		Reset:          r.added("reset").reset(),
 	}
-	c.Market.FeeBasisPoints = r.optional("market").record("feeBasisPoints").optional("feeBasisPoints").whole(0, maxBasisPoints, 0)
+	c.Currencies, c.Pools = r.optional("currencies").currencies()
+	c.Trades.FeeBasisPoints = r.added("trades").record("feeBasisPoints").optional("feeBasisPoints").basisPoints()
 	c.Guilds.VaultSlots = r.optional("guilds").record("vaultSlots").optional("vaultSlots").integer(1, maxVaultSlots, defaultVaultSlots)
-	if len(c.Currencies) > maxCurrencies {
-		currencies.problem("has %d entries, and the most is %d", len(c.Currencies), maxCurrencies)
-	}
 	for _, check := range l.later {
 		check(c)
 	}
 	l.checkNesting()
+	l.narrowWindows(c)
 	c.needs = l.needs
 	return c
 }
@@ -75,7 +74,7 @@ func (v value) refer(id, section string, defines func(*Catalog, string) bool) st
 	return id
 }
 
-func hasCurrency(c *Catalog, id string) bool { return c.Currencies[id] != nil }
+func hasCurrency(c *Catalog, id string) bool { return c.Currencies[id] != nil || c.Pools[id] != nil }
 func hasItem(c *Catalog, id string) bool     { return c.Items[id] != nil }
 func hasLoot(c *Catalog, id string) bool     { return c.Loot[id] != nil }
 func hasUpgrades(c *Catalog, id string) bool { return c.Upgrades[id] != nil }
@@ -92,17 +91,9 @@ func (v value) bag() Bag {
 	return bag
 }
 
-func (v value) currency() *Currency {
-	r := v.record("name", "cap", "bound")
-	return &Currency{
-		Name:  r.optional("name").name(),
-		Cap:   r.optional("cap").amount(commands.MaxAmount),
-		Bound: r.optional("bound").flag(),
-	}
-}
-
 func (v value) item() *Item {
-	r := v.record("name", "tags", "maxStack", "bound", "sell", "use", "equipment")
+	r := v.record("name", "tags", "maxStack", "bound", "sell", "use", "equipment",
+		"maxOwned", "duplicate", "expiresAfterSeconds", "properties")
 	item := &Item{
 		Name:      r.optional("name").name(),
 		Tags:      r.optional("tags").ids(maxTags),
@@ -111,7 +102,11 @@ func (v value) item() *Item {
 		Sell:      r.optional("sell").optionalGoods(given),
 		Use:       r.optional("use").use(),
 		Equipment: r.optional("equipment").equipment(),
+
+		ExpiresAfterSeconds: r.added("expiresAfterSeconds").whole(1, maxSeconds, 0),
+		Properties:          r.added("properties").properties(),
 	}
+	item.MaxOwned, item.Duplicate = r.duplicateRule()
 	for _, key := range r.entries {
 		v.places[place{key.key, v.key}] = key
 	}
@@ -121,7 +116,29 @@ func (v value) item() *Item {
 	if item.Equipment != nil && item.Use != nil {
 		r.optional("use").problem("cannot be on equipment: item.use spends stacked items")
 	}
+	if item.Equipment == nil && item.ExpiresAfterSeconds > 0 {
+		r.optional("expiresAfterSeconds").problem("needs equipment: only an instance has a deadline of its own")
+	}
 	return item
+}
+
+func (r record) duplicateRule() (maxOwned int64, goods commands.Goods) {
+	most, duplicate := r.added("maxOwned"), r.added("duplicate")
+	switch {
+	case !most.absent() && duplicate.absent():
+		most.problem("needs duplicate, the goods that a further copy arrives as: write {} for nothing")
+	case most.absent() && !duplicate.absent():
+		duplicate.problem("needs maxOwned, which says when a copy is a duplicate")
+	}
+	goods = duplicate.goods(given)
+	for _, gift := range goods.Items {
+		r.later = append(r.later, func(c *Catalog) {
+			if item := c.Items[gift.TemplateID]; item != nil && item.MaxOwned > 0 {
+				duplicate.problem("names %q, which has maxOwned itself: a duplicate's goods must always arrive", gift.TemplateID)
+			}
+		})
+	}
+	return most.amount(0), goods
 }
 
 func (v value) use() *Use {
@@ -131,11 +148,11 @@ func (v value) use() *Use {
 		}
 		return nil
 	}
-	r := v.record("cooldownSeconds", "loot")
-	loot := r.optional("loot")
+	r := v.record("cooldownSeconds", "loot", "gives")
 	return &Use{
-		CooldownSeconds: r.optional("cooldownSeconds").whole(0, maxCooldownSeconds, 0),
-		Loot:            loot.refer(loot.id(), "loot", hasLoot),
+		CooldownSeconds: r.optional("cooldownSeconds").whole(0, maxSeconds, 0),
+		Loot:            r.optional("loot").lootID(),
+		Gives:           r.added("gives").goods(given),
 	}
 }
 
@@ -173,50 +190,12 @@ func (v value) affixes() (ranges []AffixRange) {
 	return ranges
 }
 
-func (v value) offer() *Offer {
-	r := v.record("price", "gives", "limitPerPlayer", "from", "until")
-	before := v.found
-	offer := &Offer{
-		Price:          r.required("price").goods(taken),
-		Gives:          r.required("gives").filledGoods(),
-		LimitPerPlayer: r.optional("limitPerPlayer").amount(0),
-	}
-	// A price that could not be read would pass for a low one.
-	if v.found == before {
-		v.later = append(v.later, func(c *Catalog) {
-			switch gain := c.resaleProfit(offer); {
-			case gain == "":
-			case !offer.limited():
-				v.problem("sells back at a profit: buying it and selling its goods gains %s", gain)
-			case !isEmpty(offer.Price):
-				v.needs = format.Two // The first release refuses a discount, though not a gift.
-			}
-		})
-	}
-	offer.From, offer.Until = r.optional("from").time(), r.optional("until").time()
-	if !offer.Until.IsZero() && !offer.Until.After(offer.From) {
-		r.optional("until").problem("must be after from")
-	}
-	return offer
-}
-
-func (v value) recipe() *Recipe {
-	r := v.record("takes", "gives")
-	return &Recipe{Takes: r.required("takes").goods(taken), Gives: r.required("gives").filledGoods()}
-}
-
 func (v value) upgradeSteps() []UpgradeStep {
 	steps := []UpgradeStep{}
 	for _, element := range v.filledList() {
 		r := element.record("cost", "chance", "onFailure")
-		step := UpgradeStep{Cost: r.optional("cost").goods(taken), OnFailure: Keep}
+		step := UpgradeStep{Cost: r.optional("cost").goods(taken), OnFailure: oneOf(r.optional("onFailure"), Keep, Downgrade, Destroy)}
 		step.Chance, _ = r.required("chance").number(0, 1)
-		if onFailure := r.optional("onFailure"); !onFailure.absent() {
-			step.OnFailure = Failure(onFailure.node.Value)
-			if !slices.Contains([]Failure{Keep, Downgrade, Destroy}, step.OnFailure) {
-				onFailure.mustBe("keep, downgrade or destroy")
-			}
-		}
 		steps = append(steps, step)
 	}
 	return steps

@@ -26,6 +26,8 @@ func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 func (v value) absent() bool { return v.node == nil || isNull(v.node) }
 
+func (v value) isMapping() bool { return v.node != nil && v.node.Kind == yaml.MappingNode }
+
 func (v value) problem(format string, args ...any) {
 	v.report(v.line, cmp.Or(v.path, "the catalog")+" "+fmt.Sprintf(format, args...))
 }
@@ -168,6 +170,15 @@ func (r record) optional(key string) value {
 		}
 	}
 	return r.child(key, nil, r.line)
+}
+
+// added is optional, for a key that the first release refuses even with no value.
+func (r record) added(key string) value {
+	v := r.optional(key)
+	if v.node != nil {
+		v.needsTwo()
+	}
+	return v
 }
 
 func (r record) required(key string) value {
