@@ -129,7 +129,8 @@ type Win struct {
 }
 
 // Draw makes one of an opening's draws: it picks an entry, if there are any, and rolls for each drop.
-// misses holds the value of each of [LootTable.Counters], and is updated.
+// misses holds the value of each of [LootTable.Counters], and is updated. random may be nil if the
+// table's [Opening] is certain.
 func (t *LootTable) Draw(random *rand.Rand, misses []int64) (wins []Win) {
 	if len(t.Entries) > 0 {
 		i, byPity := t.pick(random, misses)
@@ -137,7 +138,7 @@ func (t *LootTable) Draw(random *rand.Rand, misses []int64) (wins []Win) {
 		wins = append(wins, Win{i, t.Entries[i].roll(random), t.Entries[i].Loot, byPity})
 	}
 	for i := range t.Drops {
-		if drop := &t.Drops[i]; random.Int64N(int64(Certain)) < int64(drop.Chance) {
+		if drop := &t.Drops[i]; drop.Chance == Certain || random.Int64N(int64(Certain)) < int64(drop.Chance) {
 			wins = append(wins, Win{Entry: len(t.Entries) + i, Gives: drop.roll(random), Loot: drop.Loot})
 		}
 	}
@@ -145,6 +146,9 @@ func (t *LootTable) Draw(random *rand.Rand, misses []int64) (wins []Win) {
 }
 
 func (t *LootTable) pick(random *rand.Rand, misses []int64) (entry int, byPity bool) {
+	if random == nil {
+		return 0, false
+	}
 	c := t.chances(misses)
 	if !slices.Contains(c.raised[:], true) {
 		return t.scale.all.pick(random), false

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -20,6 +21,7 @@ const (
 	stackBytes    = 210
 	instanceBytes = 470
 	affixBytes    = 60
+	deadlineBytes = 100
 	counterBytes  = 32
 	// envelopeBytes is ample for the rest of an event that only opens a table.
 	envelopeBytes = 8 << 10
@@ -61,6 +63,7 @@ func (c *Catalog) WorstOf(goods commands.Goods) (w Worst) {
 		return Worst{Work: 3, stacks: bytes, pool: bytes}
 	}
 	var most int64
+	var duplicates Worst
 	for id, amount := range goods.Currencies {
 		w, most = w.and(stack(id)), max(most, amount)
 	}
@@ -69,18 +72,24 @@ func (c *Catalog) WorstOf(goods commands.Goods) (w Worst) {
 		quantities[item.TemplateID] = plus(quantities[item.TemplateID], item.Quantity)
 		most = max(most, quantities[item.TemplateID])
 		template := c.Items[item.TemplateID]
+		if template != nil && template.MaxOwned > 0 {
+			duplicates = duplicates.and(c.WorstOf(template.Duplicate).Times(item.Quantity))
+		}
 		if template == nil || template.Equipment == nil {
 			w = w.and(stack(item.TemplateID))
 			continue
 		}
 		instance := Worst{Work: 30, each: instanceBytes + 2*quoted(item.TemplateID)}
+		if template.ExpiresAfterSeconds > 0 {
+			instance.each += deadlineBytes
+		}
 		for _, affix := range template.Equipment.Affixes {
 			instance.each += affixBytes + quoted(affix.Stat)
 		}
 		w = w.and(instance.Times(item.Quantity))
 	}
 	w.Amount = most
-	return w
+	return w.and(duplicates)
 }
 
 // Opening describes opening a table once, with all that it nests.
@@ -100,28 +109,44 @@ func (c *Catalog) Opening(lootID string) Opening {
 		return known.(Opening)
 	}
 	table := c.Loot[lootID]
-	opening := Opening{Certain: len(table.Entries) == 1}
-	var draw, counters Worst
-	var weights, added, mostAdded float64
-	for _, entry := range table.Entries {
-		worst := c.WorstOf(entry.Gives)
-		weights += float64(entry.Weight)
-		if entry.Loot != "" {
-			nested := c.Opening(entry.Loot)
+	// From format 2 a counter may be shared, and must then move in turn with other rolls.
+	opening := Opening{Certain: len(table.Entries) <= 1 && (len(table.Counters()) == 0 || c.Format() == format.One)}
+	var entries, drops, counters Worst
+	var added, mostAdded float64
+	// Tables without entries have no weights, but the sums below are in units of them.
+	weights := float64(max(table.scale.all.total(), 1))
+	for i, prize := range table.Prizes() {
+		worst, isEntry := c.WorstOf(prize.Gives), i < len(table.Entries)
+		var weight float64
+		if isEntry {
+			weight = float64(table.Entries[i].Weight)
+		} else {
+			chance := table.Drops[i-len(table.Entries)].Chance
+			weight, opening.Certain = weights*float64(chance)/float64(Certain), opening.Certain && chance == Certain
+		}
+		if prize.Least != nil {
+			worst, opening.Certain = worst.and(Worst{Work: 3 * int64(len(prize.Gives.Currencies)+len(prize.Gives.Items))}), false
+		}
+		if prize.Loot != "" {
+			nested := c.Opening(prize.Loot)
 			worst, opening.Certain = worst.and(nested.Worst), opening.Certain && nested.Certain
 			// The conversion stops a fused multiply-add, which would round differently on some processors.
-			adds := float64(float64(entry.Weight) * (float64(c.Loot[entry.Loot].Rolls-1) + nested.NestedRolls))
+			adds := float64(weight * (float64(c.Loot[prize.Loot].Rolls-1) + nested.NestedRolls))
 			if added += adds; adds > mostAdded {
-				mostAdded, opening.Busiest = adds, entry.Loot
+				mostAdded, opening.Busiest = adds, prize.Loot
 			}
 		}
-		if entry.Pity > 0 {
-			bytes := counterBytes + quoted(lootID)
-			counters = counters.and(Worst{stacks: bytes, pool: bytes})
+		if isEntry {
+			entries = entries.or(worst)
+		} else {
+			drops = drops.and(worst).and(Worst{Work: 1})
 		}
-		draw = draw.or(worst)
 	}
-	draw = draw.and(Worst{Work: 4 + int64(len(table.Entries))/32})
+	for _, counter := range table.Counters() {
+		bytes := counterBytes + quoted(counter)
+		counters = counters.and(Worst{stacks: bytes, pool: bytes})
+	}
+	draw := entries.and(drops).and(Worst{Work: 4 + int64(len(table.Entries))/32})
 	opening.Worst = draw.Times(int64(table.Rolls)).and(counters)
 	opening.NestedRolls = float64(table.Rolls) * added / weights
 	c.openings.Store(lootID, opening)

@@ -73,6 +73,18 @@ func (g *game) useCatalog(text string) {
 	g.catalog, g.catalogText = c, text
 }
 
+// addTable adds a loot table whose entries are equally likely.
+func (g *game) addTable(id string, rolls int, gives []commands.Goods) {
+	g.t.Helper()
+	c, err := catalog.Parse([]byte("loot: {t: {entries: [" + strings.Repeat("{weight: 1},", len(gives)) + "]}}"))
+	require.NoError(g.t, err)
+	table := c.Loot["t"]
+	for i, prize := range table.Prizes() {
+		prize.Gives = gives[i]
+	}
+	table.Rolls, g.catalog.Loot[id] = rolls, table
+}
+
 func (g *game) patch(old, replacement string) {
 	g.t.Helper()
 	require.Contains(g.t, g.catalogText, old)

@@ -65,44 +65,30 @@ func (d *draft) countRolls(lootID string, table *catalog.LootTable, opening cata
 func (d *draft) open(rng *rand.Rand, lootID string, count int64, drops *tally) error {
 	table := d.Catalog.Loot[lootID]
 	for range count * int64(table.Rolls) {
-		entry := d.draw(rng, lootID, table)
-		d.spend(1+len(table.Entries)/64+entries(entry.Gives), entryWork)
-		if err := drops.add(entry.Gives, 1); err != nil {
-			return err
-		}
-		if entry.Loot != "" {
-			if err := d.open(rng, entry.Loot, 1, drops); err != nil {
+		d.spend(1+len(table.Drops)/8, entryWork)
+		for _, win := range d.draw(rng, table) {
+			d.spend(entries(win.Gives), entryWork)
+			if err := drops.add(win.Gives, 1); err != nil {
 				return err
+			}
+			if win.Loot != "" {
+				if err := d.open(rng, win.Loot, 1, drops); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
 }
 
-func (d *draft) draw(rng *rand.Rand, lootID string, table *catalog.LootTable) *catalog.LootEntry {
-	if rng == nil {
-		return &table.Entries[0]
+func (d *draft) draw(rng *rand.Rand, table *catalog.LootTable) []catalog.Win {
+	misses := make([]int64, len(table.Counters()))
+	for k, counter := range table.Counters() {
+		misses[k] = d.counter("pity:" + counter)
 	}
-	var total int64
-	var pitied *catalog.LootEntry
-	for i := range table.Entries {
-		total = sum(total, table.Entries[i].Weight)
-		if table.Entries[i].Pity > 0 {
-			pitied = &table.Entries[i]
-		}
+	wins := table.Draw(rng, misses)
+	for k, counter := range table.Counters() {
+		d.setCounter("pity:"+counter, misses[k])
 	}
-	i := 0
-	for point := rng.Int64N(total); point >= table.Entries[i].Weight; i++ {
-		point -= table.Entries[i].Weight
-	}
-	entry := &table.Entries[i]
-	if pitied != nil {
-		name := "pity:" + lootID
-		misses := d.counter(name) + 1
-		if entry == pitied || misses >= pitied.Pity {
-			entry, misses = pitied, 0
-		}
-		d.setCounter(name, misses)
-	}
-	return entry
+	return wins
 }

@@ -67,12 +67,7 @@ func TestAcceptanceNeverDependsOnARoll(t *testing.T) {
 // The limits in bytes and slots are met only by large commands, so these look for each edge and try both sides of it.
 func TestAcceptanceAtALimitNeverDependsOnARoll(t *testing.T) {
 	player := longID(1)
-	table := func(g *game, gives ...commands.Goods) {
-		g.catalog.Loot["t"] = &catalog.LootTable{Rolls: 1}
-		for _, goods := range gives {
-			g.catalog.Loot["t"].Entries = append(g.catalog.Loot["t"].Entries, catalog.LootEntry{Weight: 1, Gives: goods})
-		}
-	}
+	table := func(g *game, gives ...commands.Goods) { g.addTable("t", 1, gives) }
 	roll := func(n int) commands.Payload { return commands.LootRoll{LootID: "t", Count: int64(n)} }
 	for name, prepare := range map[string]func(*game) func(int) commands.Payload{
 		"instances": func(g *game) func(int) commands.Payload {

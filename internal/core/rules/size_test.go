@@ -152,7 +152,10 @@ func TestAVaultOfPlainIDsFitsItsDocument(t *testing.T) {
 func TestOverflowSplitsIntoMailsOf500Entries(t *testing.T) {
 	g := hoard(t)
 	g.catalog.Bag.Slots = 1
-	g.catalog.Loot["chest"] = &catalog.LootTable{Rolls: 1, Entries: []catalog.LootEntry{{Weight: 1, Gives: longItems(0, 500), Loot: "rare"}}}
+	g.catalog.Loot["chest"].Rolls = 1
+	for _, prize := range g.catalog.Loot["chest"].Prizes() {
+		*prize = catalog.Prize{Gives: longItems(0, 500), Loot: "rare"}
+	}
 	g.catalog.Loot["rare"].Entries[0].Gives = longItems(500, 3)
 	mail := g.must("p1", commands.LootRoll{LootID: "chest", Count: 1}).Data.Replay.Effects.Mail
 	require.Len(t, mail, 2)

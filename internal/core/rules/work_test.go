@@ -74,7 +74,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 	g.catalog.Recipes["all"] = &catalog.Recipe{Takes: stacks, Gives: stacks}
 	g.catalog.Upgrades["sword"] = slices.Repeat([]catalog.UpgradeStep{{Cost: one, Chance: 0.5, OnFailure: catalog.Downgrade}}, 200)
 	g.catalog.Items["3001"].Equipment.Repair = &stacks
-	g.catalog.Loot["wide"] = &catalog.LootTable{Rolls: 10, Entries: slices.Repeat([]catalog.LootEntry{{Weight: 1, Gives: one}}, pick(2, 200))}
+	g.addTable("wide", 10, slices.Repeat([]cmds.Goods{one}, pick(2, 200)))
 
 	for _, playerID := range []string{"p1", "p2"} {
 		g.must(playerID, cmds.PlayerUpdate{BagSlots: &size})
