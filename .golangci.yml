@@ -9,6 +9,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - misspell
@@ -17,6 +18,55 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    depguard:
+      rules:
+        # The core does no I/O and knows nothing above it.
+        core:
+          files: ["**/internal/core/**", "**/pkg/commands/**", "**/pkg/events/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/satchel/satchel/internal/core, github.com/satchel/satchel/pkg/commands, github.com/satchel/satchel/pkg/events]
+          deny:
+            - pkg: github.com/satchel/satchel
+            - pkg: net
+        # The stores and the log serve the pipeline and recovery, and import neither.
+        stores-and-log:
+          files: ["**/internal/store/**", "**/internal/log/**", "!**/storetest/**", "!$test"]
+          deny:
+            - pkg: github.com/satchel/satchel/internal/pipeline
+            - pkg: github.com/satchel/satchel/internal/recovery
+            - pkg: github.com/satchel/satchel/internal/views
+            - pkg: github.com/satchel/satchel/pkg/client
+            - pkg: github.com/satchel/satchel/pkg/projection
+        # The pipeline runs on interfaces, so that the simulation can run it.
+        pipeline:
+          files: ["**/internal/pipeline/**", "!$test"]
+          deny:
+            - pkg: github.com/satchel/satchel/internal/recovery
+            - pkg: github.com/satchel/satchel/internal/views
+            - pkg: github.com/satchel/satchel/internal/log/kafkalog
+            - pkg: github.com/satchel/satchel/pkg/client
+            - pkg: github.com/satchel/satchel/pkg/projection
+        # Nothing depends on how the programs are put together.
+        wiring:
+          files: ["$all", "!**/internal/app/**", "!**/internal/harness/**", "!**/cmd/**", "!**/test/**", "!$test"]
+          deny:
+            - pkg: github.com/satchel/satchel/internal/app
+        # Only tests, the benchmark and `satchel dev` start servers or use doubles.
+        harness:
+          files: ["$all", "!**/internal/harness/**", "!**/test/**", "!**/internal/app/dev/**", "!**/internal/app/servers/**", "!**/cmd/satchel/bench.go", "!$test"]
+          deny:
+            - pkg: github.com/satchel/satchel/internal/harness
+            - pkg: github.com/satchel/satchel/internal/app/servers
+            - pkg: github.com/satchel/satchel/internal/store/memstore
+            - pkg: github.com/satchel/satchel/internal/log/stream/memlog
+        # Only the wiring names a database.
+        databases:
+          files: ["**/internal/pipeline/**", "**/internal/recovery/**", "**/internal/log/**", "**/internal/app/**", "**/cmd/**", "**/pkg/client/**", "!**/internal/app/service/**", "!**/internal/app/servers/**", "!$test"]
+          deny:
+            - pkg: go.mongodb.org
+            - pkg: github.com/jackc
+            - pkg: github.com/satchel/satchel/internal/store/mongostore
+            - pkg: github.com/satchel/satchel/internal/store/pgstore
     nolintlint:
       require-explanation: true
       require-specific: true
