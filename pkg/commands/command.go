@@ -20,7 +20,13 @@ type Command struct {
 	Actor string
 	// ReplyTo names a topic starting "NS.results." to receive the result.
 	ReplyTo string
+	// Metadata is copied to the event, and like the labels is not compared on a retry.
+	// It is a pointer so that commands can be compared with ==.
+	Metadata *Metadata
 }
+
+// Metadata is up to 1 KiB of the game's own pairs, such as platform or region.
+type Metadata map[string]string
 
 // Payload is the body of one type of command. Payloads are passed by value.
 type Payload interface {

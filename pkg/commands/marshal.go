@@ -14,18 +14,19 @@ func (c Command) MarshalJSON() ([]byte, error) {
 		return nil, errors.New("the command has no payload")
 	}
 	return json.Marshal(&struct {
-		RequestID       string  `json:"requestId"`
-		PlayerID        string  `json:"playerId"`
-		Type            string  `json:"type"`
-		Payload         Payload `json:"payload"`
-		ExpectedVersion *int64  `json:"expectedVersion,omitzero"`
-		OnceKey         string  `json:"onceKey,omitzero"`
-		Reason          string  `json:"reason,omitzero"`
-		Actor           string  `json:"actor,omitzero"`
-		ReplyTo         string  `json:"replyTo,omitzero"`
+		RequestID       string    `json:"requestId"`
+		PlayerID        string    `json:"playerId"`
+		Type            string    `json:"type"`
+		Payload         Payload   `json:"payload"`
+		ExpectedVersion *int64    `json:"expectedVersion,omitzero"`
+		OnceKey         string    `json:"onceKey,omitzero"`
+		Reason          string    `json:"reason,omitzero"`
+		Actor           string    `json:"actor,omitzero"`
+		ReplyTo         string    `json:"replyTo,omitzero"`
+		Metadata        *Metadata `json:"metadata,omitzero"`
 	}{
 		c.RequestID, c.PlayerID, c.Payload.CommandType(), c.Payload,
-		c.ExpectedVersion, c.OnceKey, c.Reason, c.Actor, c.ReplyTo,
+		c.ExpectedVersion, c.OnceKey, c.Reason, c.Actor, c.ReplyTo, c.Metadata,
 	}, json.Deterministic(true))
 }
 

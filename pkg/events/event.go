@@ -57,6 +57,9 @@ type Data struct {
 	Error    *Error    `json:"error,omitempty"`
 	Reason   string    `json:"reason,omitempty"`
 	Actor    string    `json:"actor,omitempty"`
+	// OnceKey and Metadata are the command's. A rejected command has not spent its key.
+	OnceKey  string            `json:"onceKey,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
 	// Affects lists the other players concerned.
 	Affects []string `json:"affects"`
 	// Notices say what a game server may want to tell each player, such as "sold" or "outbid".

@@ -20,15 +20,16 @@ import (
 // command only describes the body. The record goes to Kafka as it came, so that the processor
 // judges it exactly as it would any other.
 type command struct {
-	RequestID       string         `json:"requestId" doc:"Names the command for ever: a retry with the same id gets the first answer."`
-	PlayerID        string         `json:"playerId"`
-	Type            commandType    `json:"type"`
-	Payload         commandPayload `json:"payload,omitzero"`
-	ExpectedVersion int64          `json:"expectedVersion,omitzero" doc:"Rejects the command unless the player is at this version."`
-	OnceKey         string         `json:"onceKey,omitzero" doc:"Succeeds once in the namespace, whoever sends it."`
-	Reason          string         `json:"reason,omitzero" doc:"A label for analytics."`
-	Actor           string         `json:"actor,omitzero" doc:"A label for audit."`
-	ReplyTo         string         `json:"replyTo,omitzero" doc:"A topic starting NS.results. to carry the result."`
+	RequestID       string            `json:"requestId" doc:"Names the command for ever: a retry with the same id gets the first answer."`
+	PlayerID        string            `json:"playerId"`
+	Type            commandType       `json:"type"`
+	Payload         commandPayload    `json:"payload,omitzero"`
+	ExpectedVersion int64             `json:"expectedVersion,omitzero" doc:"Rejects the command unless the player is at this version."`
+	OnceKey         string            `json:"onceKey,omitzero" doc:"Succeeds once in the namespace, whoever sends it."`
+	Reason          string            `json:"reason,omitzero" doc:"A label for analytics."`
+	Actor           string            `json:"actor,omitzero" doc:"A label for audit."`
+	ReplyTo         string            `json:"replyTo,omitzero" doc:"A topic starting NS.results. to carry the result."`
+	Metadata        map[string]string `json:"metadata,omitzero" doc:"Up to 1 KiB of pairs, copied to the event."`
 }
 
 type commandType string

@@ -39,13 +39,17 @@ func (r *Request) Canonical() ([]byte, error) {
 // invalidFingerprint hashes a command that could not be understood, without its ids and labels.
 // Spacing, escapes, nulls, the order and case of names, and the spelling of whole numbers do not
 // count. The form starts with a zero byte, which no canonical form does.
-func (t *tree) invalidFingerprint() string {
-	return digest(t.appendNormal([]byte{0}, root))
+func (t *tree) invalidFingerprint(leftOut []string) string {
+	return digest(t.appendNormal([]byte{0}, root, leftOut))
 }
 
-var notFingerprinted = []string{"requestId", "playerId", "reason", "actor", "replyTo"}
+// These are the fields that a retry may change, as the first release knew them and as they are.
+var (
+	firstFormatLabels = []string{"requestId", "playerId", "reason", "actor", "replyTo"}
+	labels            = append(slices.Clone(firstFormatLabels), "metadata")
+)
 
-func (t *tree) appendNormal(form []byte, at int) []byte {
+func (t *tree) appendNormal(form []byte, at int, leftOut []string) []byte {
 	n := &t.nodes[at]
 	if n.kind != '{' && n.kind != '[' {
 		if numeral, isNumber := n.numeral(); isNumber {
@@ -57,8 +61,8 @@ func (t *tree) appendNormal(form []byte, at int) []byte {
 	}
 	var parts [][]byte
 	for child := range t.children(at) {
-		if member := &t.nodes[child]; at != root || !slices.ContainsFunc(notFingerprinted, member.named) {
-			parts = append(parts, t.appendNormal(appendSized(nil, bytes.ToLower(member.name)), child))
+		if member := &t.nodes[child]; !slices.ContainsFunc(leftOut, member.named) {
+			parts = append(parts, t.appendNormal(appendSized(nil, bytes.ToLower(member.name)), child, nil))
 		}
 	}
 	if n.kind == '{' {

@@ -73,6 +73,7 @@ func (o Object) request() (*Request, error) {
 	request.OnceKey = o.OptionalID("onceKey")
 	understood := o.fault == nil
 	request.Reason, request.Actor, request.ReplyTo = o.OptionalID("reason"), o.OptionalID("actor"), o.replyTo()
+	request.Metadata = o.metadata()
 	o.finish()
 
 	// Labels are no part of what a command is, so a faulty one leaves the fingerprint alone.
@@ -81,11 +82,11 @@ func (o Object) request() (*Request, error) {
 			return nil, err
 		}
 	} else {
-		request.Fingerprint = o.invalidFingerprint()
+		request.Fingerprint = o.invalidFingerprint(labels)
 	}
 	request.Needs, request.FirstFormatFingerprint = o.needs, request.Fingerprint
 	if o.needs.Format > format.One {
-		request.FirstFormatFingerprint = o.invalidFingerprint()
+		request.FirstFormatFingerprint = o.invalidFingerprint(firstFormatLabels)
 	}
 	if o.fault != nil {
 		request.Invalid, request.Payload = o.fault, nil

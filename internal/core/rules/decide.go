@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -113,7 +114,7 @@ func (d *draft) conclude(err error) (Decision, error) {
 func (d *draft) blankEvent() *state.Event {
 	r := d.request
 	slices.SortFunc(d.after, func(a, b state.Origin) int { return cmp.Compare(a.Partition, b.Partition) })
-	return &state.Event{
+	e := &state.Event{
 		Envelope: events.Envelope{
 			SpecVersion: "1.0", ID: derivedID("event", d.Namespace, r.PlayerID, r.CanonicalID),
 			Source: "/satchel/" + d.Namespace, Subject: r.PlayerID, Time: d.Now, DataContentType: "application/json",
@@ -127,6 +128,13 @@ func (d *draft) blankEvent() *state.Event {
 			Replay: state.Replay{Fingerprint: fingerprintAt(d.Format, r), Log: d.Log, Offset: d.Offset, After: d.after},
 		},
 	}
+	if d.Format >= format.Two {
+		e.Data.OnceKey = r.OnceKey
+		if r.Metadata != nil {
+			e.Data.Metadata = *r.Metadata
+		}
+	}
+	return e
 }
 
 // describe fills in what an applied command did.
