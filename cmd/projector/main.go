@@ -1,4 +1,4 @@
-// Command projector builds the audit and analytics views in MongoDB from the events in Kafka.
+// Command projector builds the audit and analytics views from the events in Kafka.
 package main
 
 import (

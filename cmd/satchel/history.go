@@ -31,11 +31,11 @@ type historyCommand struct {
 }
 
 func (c historyCommand) Run(ctx context.Context, env *service.Env) error {
-	// Without MongoDB there is no history to warn about.
-	if err := env.Mongo.Ping(ctx, nil); err != nil {
+	// Without the database there is no history to warn about.
+	if err := env.PingDatabase(ctx); err != nil {
 		return err
 	}
-	reader := query.NewReader(env.ViewsDB())
+	reader := query.NewReader(env.Views())
 	if c.Wait > 0 {
 		waiting, cancel := context.WithTimeout(ctx, c.Wait)
 		defer cancel()
@@ -59,13 +59,13 @@ func (c historyCommand) pages(ctx context.Context, reader *query.Reader) iter.Se
 		q := query.AuditQuery{
 			Player: c.Player, Asset: c.Asset, Type: c.Type, Reason: c.Reason, Actor: c.Actor, From: c.Since, To: c.Until,
 		}
-		for left := cmp.Or(c.Limit, ^uint(0)); left > 0; left -= uint(q.Limit) {
+		for left := cmp.Or(c.Limit, ^uint(0)); left > 0; {
 			q.Limit = int(min(left, query.MaxPageSize))
 			page, err := reader.Audit(ctx, q)
 			if !yield(page.Entries, err) || page.Next == "" {
 				return
 			}
-			q.Cursor = page.Next
+			q.Cursor, left = page.Next, left-uint(len(page.Entries))
 		}
 	}
 }

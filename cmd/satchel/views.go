@@ -25,7 +25,7 @@ type viewsListCommand struct {
 }
 
 func (c viewsListCommand) Run(ctx context.Context, env *service.Env) error {
-	statuses, err := query.NewReader(env.ViewsDB()).Statuses(ctx, env.Kafka, env.Namespace)
+	statuses, err := query.NewReader(env.Views()).Statuses(ctx, env.Kafka, env.Namespace)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ type viewsRebuildCommand struct {
 }
 
 func (c viewsRebuildCommand) Run(ctx context.Context, env *service.Env) error {
-	registry := copies.Registry{DB: env.ViewsDB()}
+	registry := copies.Registry{Store: env.Views()}
 	building, err := registry.Rebuild(ctx, c.Name)
 	if errors.Is(err, copies.ErrNotBuilt) {
 		return fmt.Errorf("%w; `satchel views list` names those that exist", err)

@@ -7,17 +7,19 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/kafkalog"
+	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
 
-func TestTheExampleCountsPurchasesInUnderFortyLines(t *testing.T) {
+func TestTheMongoExampleCountsPurchasesInUnderFortyLines(t *testing.T) {
 	f := newFixture(t)
 	rejected := purchase(0, 3)
 	rejected.Type = events.TypeCommandRejected
@@ -84,6 +86,43 @@ func TestAGapStopsItsPartitionUntilEventsAreRepublished(t *testing.T) {
 	require.Zero(t, second.metric("satchel_view_lag_events", "a"))
 }
 
+func TestARepairByAppendingIsAppliedOnceAndInOrder(t *testing.T) {
+	for name, log := range map[string]struct{ before, repair []int64 }{
+		"a hole":                        {[]int64{1, 2, 5, 6}, []int64{3, 4, 5, 6, 7}},
+		"a lost start":                  {[]int64{5, 6}, upTo(7)},
+		"only what was missing":         {[]int64{1, 2, 5, 6, 7}, []int64{3, 4}},
+		"a new event amid the repeated": {[]int64{1, 2, 5, 6}, []int64{3, 4, 7, 5, 6}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.publish(0, log.before...)
+			runner := f.start(tally("a", nil), tally("b", nil))
+			runner.awaitProblem("has a gap")
+			f.publish(0, log.repair...)
+			f.start(tally("late", nil))
+			for _, view := range []string{"a", "b", "late"} {
+				f.expect(view, 0, 7)
+			}
+			runner.awaitReady()
+		})
+	}
+}
+
+func TestAStoredOffsetPastARepairIsNotTrusted(t *testing.T) {
+	f := newFixture(t)
+	f.publish(0, 1, 2)
+	runner := f.start(tally("a", nil))
+	f.expect("a", 0, 2)
+	runner.stop()
+
+	// So it stands if the runner had read three repeats, which the topic then lost with its end.
+	f.alter("a", 1, func(c *copies.Copy) { c.Partitions[0].Offset += 3 })
+	f.publish(0, 3, 4, 5, 6, 7)
+	runner = f.start(tally("a", nil))
+	f.expect("a", 0, 7)
+	runner.awaitReady()
+}
+
 func TestANewerSchemaIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.publish(0, 1)
@@ -115,8 +154,17 @@ func TestARecreatedTopicIsReadFromItsStart(t *testing.T) {
 
 	// The stored offset lies inside this log, past events that have not been applied.
 	recreate()
-	f.publish(0, 4, 5, 6, 7)
+	f.publish(0, 4, 3, 3, 3)
 	runner = f.start(tally("a", nil))
+	f.expect("a", 0, 4)
+	runner.stop()
+
+	// The new topic starts with a live event, and the repair comes after it.
+	recreate()
+	f.publish(0, 6)
+	runner = f.start(tally("a", nil))
+	runner.awaitProblem("lacks position 5")
+	f.publish(0, upTo(7)...)
 	f.expect("a", 0, 7)
 	runner.awaitReady()
 
@@ -130,7 +178,7 @@ func TestViewsShareEachDecodedEvent(t *testing.T) {
 	f := newFixture(t)
 	var mu sync.Mutex
 	readers := map[*events.Event]int{}
-	note := func(_ context.Context, _ projection.Copy, batch []*events.Event) error {
+	note := func(_ context.Context, _ string, batch []*events.Event) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, event := range batch {
@@ -158,4 +206,12 @@ func TestNewRefusesBadViews(t *testing.T) {
 		_, err := projection.New(config, views...)
 		require.ErrorContains(t, err, problem)
 	}
+	config.Postgres = new(pgxpool.Pool)
+	_, err := projection.New(config, tally("a", nil))
+	require.ErrorContains(t, err, "either a Database or Postgres")
+	config.Database = nil
+	_, err = projection.New(config, purchases)
+	require.ErrorContains(t, err, "has no Postgres.Apply")
+	_, err = projection.New(config, tally(strings.Repeat("a", 25), nil))
+	require.ErrorContains(t, err, "over 24 bytes")
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -21,7 +22,7 @@ import (
 func TestAFailingViewNamesItsEventAndHoldsUpNoOther(t *testing.T) {
 	f := newFixture(t)
 	var mended atomic.Bool
-	picky := tally("picky", func(_ context.Context, _ projection.Copy, batch []*events.Event) error {
+	picky := tally("picky", func(_ context.Context, _ string, batch []*events.Event) error {
 		if !mended.Load() && slices.ContainsFunc(batch, func(e *events.Event) bool { return e.Data.Position == 6 }) {
 			return errors.New("no sixes")
 		}
@@ -62,6 +63,7 @@ func TestAZombieCannotCommitOnAnOldPosition(t *testing.T) {
 	frozen := newGate()
 	view := tally("a", nil)
 	view.Prepare = func(ctx context.Context, _ projection.Copy) error { return frozen.pass(ctx) }
+	view.Postgres.Prepare = func(ctx context.Context, _ *pgxpool.Pool, _ projection.PostgresCopy) error { return frozen.pass(ctx) }
 	zombie := f.start(view)
 	frozen.awaitArrival(t)
 
@@ -77,7 +79,7 @@ func TestAZombieCannotCommitOnAnOldPosition(t *testing.T) {
 	require.EqualValues(t, 1, zombie.metric("satchel_view_events_total", "a"))
 }
 
-// network is the way to MongoDB. It can go down just after it has carried a commit.
+// network is the way to the database. It can go down just after it has carried a commit.
 type network struct{ downAfterCommit, down atomic.Bool }
 
 var errNetworkDown = errors.New("the network is down")
@@ -99,7 +101,7 @@ func (l link) Write(message []byte) (int, error) {
 	if l.down.Load() {
 		return 0, errNetworkDown
 	}
-	if bytes.Contains(message, []byte("commitTransaction")) && l.downAfterCommit.CompareAndSwap(true, false) {
+	if (bytes.Contains(message, []byte("commitTransaction")) || bytes.HasSuffix(message, []byte("commit\x00"))) && l.downAfterCommit.CompareAndSwap(true, false) {
 		l.down.Store(true)
 	}
 	return l.Conn.Write(message)
@@ -116,11 +118,20 @@ func (l link) Read(into []byte) (int, error) {
 func TestALostCommitReplyAndAnOutageApplyNothingTwice(t *testing.T) {
 	f := newFixture(t)
 	var route network
-	client, err := mongo.Connect(options.Client().ApplyURI(f.MongoURI).SetDialer(&route).SetServerSelectionTimeout(time.Second))
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, client.Disconnect(context.Background())) })
 	config := f.config()
-	config.Database = client.Database(config.Database.Name())
+	if f.Postgres != nil {
+		settings := f.Postgres.Config()
+		settings.ConnConfig.DialFunc = route.DialContext
+		pool, err := pgxpool.NewWithConfig(t.Context(), settings)
+		require.NoError(t, err)
+		t.Cleanup(pool.Close)
+		config.Postgres = pool
+	} else {
+		client, err := mongo.Connect(options.Client().ApplyURI(f.MongoURI).SetDialer(&route).SetServerSelectionTimeout(time.Second))
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, client.Disconnect(context.Background())) })
+		config.Database = client.Database(config.Database.Name())
+	}
 	runner := f.startWith(config, tally("a", nil))
 	runner.awaitReady()
 
@@ -139,6 +150,6 @@ func TestADroppedDatabaseIsBuiltAgain(t *testing.T) {
 	f.publish(0, upTo(3)...)
 	f.start(tally("a", nil))
 	f.expect("a", 0, 3)
-	require.NoError(t, f.ViewsDB().Drop(t.Context()))
+	require.NoError(t, f.Drop(t.Context(), f.ViewsName()))
 	f.expect("a", 0, 3)
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
@@ -70,34 +73,68 @@ func (f fixture) append(partition int, values ...string) {
 }
 
 // tally is a view that records every position that it is given, in order, so that an event applied
-// twice, never or out of turn shows. It calls after, if set, once it has written.
-func tally(name string, after func(context.Context, projection.Copy, []*events.Event) error) projection.View {
-	return projection.View{Name: name, Apply: func(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+// twice, never or out of turn shows. It calls after, if set, with its table's name once it has written.
+func tally(name string, after func(ctx context.Context, table string, batch []*events.Event) error) projection.View {
+	apply := func(ctx context.Context, table string, batch []*events.Event, push func(partition int, positions []int64) error) error {
 		positions := map[int][]int64{}
 		for _, event := range batch {
 			positions[event.Data.Partition] = append(positions[event.Data.Partition], event.Data.Position)
 		}
 		for partition, each := range positions {
-			update := bson.M{"$push": bson.M{"positions": bson.M{"$each": each}}}
-			if _, err := c.Collection("tally").UpdateByID(ctx, partition, update, options.UpdateOne().SetUpsert(true)); err != nil {
+			if err := push(partition, each); err != nil {
 				return err
 			}
 		}
 		if after == nil {
 			return nil
 		}
-		return after(ctx, c, batch)
-	}}
+		return after(ctx, table, batch)
+	}
+	return projection.View{
+		Name: name,
+		Apply: func(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+			return apply(ctx, c.Collection("tally").Name(), batch, func(partition int, positions []int64) error {
+				update := bson.M{"$push": bson.M{"positions": bson.M{"$each": positions}}}
+				_, err := c.Collection("tally").UpdateByID(ctx, partition, update, options.UpdateOne().SetUpsert(true))
+				return err
+			})
+		},
+		Postgres: projection.PostgresView{
+			Prepare: func(ctx context.Context, pool *pgxpool.Pool, c projection.PostgresCopy) error {
+				_, err := pool.Exec(ctx, `CREATE TABLE IF NOT EXISTS `+c.Table("tally")+` (partition int PRIMARY KEY, positions bigint[])`)
+				return err
+			},
+			Apply: func(ctx context.Context, tx pgx.Tx, c projection.PostgresCopy, batch []*events.Event) error {
+				return apply(ctx, strings.Trim(c.Index("tally"), `"`), batch, func(partition int, positions []int64) error {
+					_, err := tx.Exec(ctx, `INSERT INTO `+c.Table("tally")+` AS t VALUES ($1, $2)
+						ON CONFLICT (partition) DO UPDATE SET positions = t.positions || excluded.positions`, partition, positions)
+					return err
+				})
+			},
+		},
+	}
 }
 
 // tallied returns what a tally's serving copy has of a partition, or nil before it has any.
 func (f fixture) tallied(view string, partition int) []int64 {
-	serving, err := projection.Serving(f.t.Context(), f.ViewsDB(), view)
+	ctx := f.t.Context()
 	var stored struct{ Positions []int64 }
-	if err != nil || serving.Collection("tally").FindOne(f.t.Context(), bson.M{"_id": partition}).Decode(&stored) != nil {
-		return nil
+	if f.Postgres != nil {
+		if serving, err := projection.ServingPostgres(ctx, f.Postgres, f.ViewsName(), view); err == nil {
+			_ = f.Postgres.QueryRow(ctx, `SELECT positions FROM `+serving.Table("tally")+` WHERE partition = $1`, partition).Scan(&stored.Positions)
+		}
+	} else if serving, err := projection.Serving(ctx, f.ViewsDB(), view); err == nil {
+		_ = serving.Collection("tally").FindOne(ctx, bson.M{"_id": partition}).Decode(&stored)
 	}
 	return stored.Positions
+}
+
+// alter changes the record of a copy.
+func (f fixture) alter(view string, generation int, change func(*copies.Copy)) {
+	require.NoError(f.t, f.Views().Revise(f.t.Context(), view, func(all []copies.Copy) ([]copies.Copy, error) {
+		change(&all[generation-1])
+		return all[generation-1 : generation], nil
+	}))
 }
 
 // expect waits until a tally has last events of a partition, and checks that it has each once.
@@ -117,7 +154,11 @@ type running struct {
 }
 
 func (f fixture) config() projection.Config {
-	return projection.Config{Brokers: f.KafkaConfig.Brokers, Namespace: string(f.Namespace), Database: f.ViewsDB()}
+	config := projection.Config{Brokers: f.KafkaConfig.Brokers, Namespace: string(f.Namespace), Postgres: f.Postgres}
+	if f.Postgres == nil {
+		config.Database = f.ViewsDB()
+	}
+	return config
 }
 
 func (f fixture) start(views ...projection.View) running { return f.startWith(f.config(), views...) }

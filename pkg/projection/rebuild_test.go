@@ -3,30 +3,36 @@ package projection_test
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
 )
 
 func TestTheOldCopyServesUntilARebuildHasCaughtUp(t *testing.T) {
 	f := newFixture(t)
-	require.ErrorIs(t, projection.Rebuild(t.Context(), f.ViewsDB(), "a"), projection.ErrNotBuilt)
-	isFirst := func(c projection.Copy) bool { return strings.HasPrefix(c.Collection("tally").Name(), "a.1.") }
+	rebuild := func() error {
+		if f.Postgres != nil {
+			return projection.RebuildPostgres(t.Context(), f.Postgres, f.ViewsName(), "a")
+		}
+		return projection.Rebuild(t.Context(), f.ViewsDB(), "a")
+	}
+	require.ErrorIs(t, rebuild(), projection.ErrNotBuilt)
 	firstServes := func() bool {
-		serving, err := projection.Serving(t.Context(), f.ViewsDB(), "a")
+		serving, err := copies.FindServing(t.Context(), f.Views(), "a")
 		require.NoError(t, err)
-		return isFirst(serving)
+		return serving.Generation == 1
 	}
 	rebuilding := newGate()
-	view := tally("a", func(ctx context.Context, c projection.Copy, _ []*events.Event) error {
-		if isFirst(c) {
+	view := tally("a", func(ctx context.Context, table string, _ []*events.Event) error {
+		if table == "a.1.tally" {
 			return nil
 		}
 		return rebuilding.pass(ctx)
@@ -36,7 +42,7 @@ func TestTheOldCopyServesUntilARebuildHasCaughtUp(t *testing.T) {
 	f.expect("a", 0, 3)
 
 	for range 2 {
-		require.NoError(t, projection.Rebuild(t.Context(), f.ViewsDB(), "a"))
+		require.NoError(t, rebuild())
 	}
 	rebuilding.awaitArrival(t)
 	f.publish(0, 4)
@@ -54,14 +60,21 @@ func TestTheOldCopyServesUntilARebuildHasCaughtUp(t *testing.T) {
 	f.publish(0, 5)
 	f.expect("a", 0, 5)
 
-	collections := func() []string {
-		names, err := f.ViewsDB().ListCollectionNames(t.Context(), bson.M{})
-		require.NoError(t, err)
-		return names
+	require.Contains(t, f.tables(), "a.1.tally")
+	f.alter("a", 1, func(c *copies.Copy) { c.RetiredAt = time.Now().Add(-time.Hour) })
+	testenv.Eventually(t, "the old copy to be dropped", func() bool { return !slices.Contains(f.tables(), "a.1.tally") })
+	require.ElementsMatch(t, []string{"a.2.tally", "a-1.1.tally"}, f.tables())
+}
+
+// tables lists all but the record of copies.
+func (f fixture) tables() (names []string) {
+	var err error
+	if f.Postgres != nil {
+		rows, _ := f.Postgres.Query(f.t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = $1 AND tablename <> 'view_copies'`, f.ViewsName())
+		names, err = pgx.CollectRows(rows, pgx.RowTo[string])
+	} else {
+		names, err = f.ViewsDB().ListCollectionNames(f.t.Context(), bson.M{"name": bson.M{"$ne": "viewCopies"}})
 	}
-	require.Contains(t, collections(), "a.1.tally")
-	_, err := f.ViewsDB().Collection("viewCopies").UpdateByID(t.Context(), "a.1", bson.M{"$set": bson.M{"retiredAt": time.Now().Add(-time.Hour)}})
-	require.NoError(t, err)
-	testenv.Eventually(t, "the old copy to be dropped", func() bool { return !slices.Contains(collections(), "a.1.tally") })
-	require.ElementsMatch(t, []string{"viewCopies", "a.2.tally", "a-1.1.tally"}, collections())
+	require.NoError(f.t, err)
+	return names
 }

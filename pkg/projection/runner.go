@@ -1,6 +1,7 @@
 package projection
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 	"github.com/segmentio/kafka-go/sasl"
@@ -42,6 +44,10 @@ type Config struct {
 	// Database must be on a replica set. The `satchel views` commands work on the one named after
 	// the namespace, as in "satchel_views".
 	Database *mongo.Database
+	// Postgres is given in place of Database.
+	Postgres *pgxpool.Pool
+	// Schema is created if it does not exist. If empty, it is the one that `satchel views` works on.
+	Schema string
 	// Logger is silent if zero.
 	Logger zerolog.Logger
 	// Metrics, if set, receives the satchel_view_* metrics.
@@ -53,6 +59,7 @@ type Runner struct {
 	views     []View
 	namespace stream.Namespace
 	kafka     *kafkalog.Client
+	database  database
 	registry  copies.Registry
 	logger    zerolog.Logger
 	metrics   *metrics
@@ -70,21 +77,21 @@ var viewName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // New checks the configuration and the views. It does no I/O.
 func New(config Config, views ...View) (*Runner, error) {
-	if len(config.Brokers) == 0 || config.Database == nil || len(views) == 0 {
-		return nil, errors.New("a runner needs Brokers, a Database and at least one view")
+	if len(config.Brokers) == 0 || (config.Database == nil) == (config.Postgres == nil) || len(views) == 0 {
+		return nil, errors.New("a runner needs Brokers, either a Database or Postgres, and at least one view")
 	}
+	config.Namespace = cmp.Or(config.Namespace, "satchel")
+	database := config.database()
 	for i, view := range views {
 		switch {
 		case !viewName.MatchString(view.Name):
 			return nil, fmt.Errorf("view name %q must be 1 to 64 ASCII letters, digits, hyphens and underscores", view.Name)
-		case view.Apply == nil:
-			return nil, fmt.Errorf("view %q has no Apply", view.Name)
 		case slices.ContainsFunc(views[:i], func(other View) bool { return other.Name == view.Name }):
 			return nil, fmt.Errorf("view %q is given twice", view.Name)
 		}
-	}
-	if config.Namespace == "" {
-		config.Namespace = "satchel"
+		if err := database.check(view); err != nil {
+			return nil, fmt.Errorf("view %q %w", view.Name, err)
+		}
 	}
 	metrics, err := newMetrics(config.Metrics)
 	if err != nil {
@@ -94,7 +101,8 @@ func New(config Config, views ...View) (*Runner, error) {
 		views:     slices.Clone(views),
 		namespace: stream.Namespace(config.Namespace),
 		kafka:     kafkalog.New(kafkalog.Config{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL}),
-		registry:  copies.Registry{DB: config.Database},
+		database:  database,
+		registry:  copies.Registry{Store: database},
 		logger:    config.Logger,
 		metrics:   metrics,
 		workers:   map[string]*worker{},
@@ -145,7 +153,7 @@ func (r *Runner) survey(run context.Context) error {
 		r.stopWorkers(func(*worker) bool { return true })
 	}
 	r.head = head
-	all, err := r.registry.All(ctx)
+	all, err := r.registry.Copies(ctx, "")
 	if err != nil {
 		return fmt.Errorf("read the views' positions: %w", err)
 	}

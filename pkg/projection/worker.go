@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/views/copies"
@@ -26,6 +26,9 @@ const (
 	commitInterval = 200 * time.Millisecond
 	// rivalPatience is how long another runner's position must stand still before this one writes.
 	rivalPatience = 2 * time.Second
+
+	// tidyInterval is that of MongoDB's TTL monitor.
+	tidyInterval = time.Minute
 
 	minBackoff = 50 * time.Millisecond
 	maxBackoff = 3 * time.Second
@@ -46,20 +49,20 @@ type worker struct {
 	batchBytes int
 	backoff    time.Duration
 	prepared   bool
+	gaps       gaps
+	// running counts the worker's goroutines.
+	running sync.WaitGroup
 }
 
 func (r *Runner) startWorker(ctx context.Context, view View, id string) *worker {
 	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
 	w := &worker{
 		runner: r, view: view, id: id, logger: r.logger.With().Str("copy", id).Logger(),
-		stop: func() { cancel(); <-done }, batchBytes: maxBatchBytes, backoff: minBackoff,
+		batchBytes: maxBatchBytes, backoff: minBackoff, gaps: gaps{},
 	}
+	w.stop = func() { cancel(); w.running.Wait() }
 	w.problem.Store(new(errStarting))
-	go func() {
-		defer close(done)
-		w.run(ctx)
-	}()
+	w.running.Go(func() { w.run(ctx) })
 	return w
 }
 
@@ -92,7 +95,7 @@ func (w *worker) recovered() {
 // guess only costs one failed commit.
 func (w *worker) standBy(ctx context.Context) {
 	w.logger.Debug().Msg("standing by while another runner writes")
-	var last bson.ObjectID
+	var last copies.Commit
 	for {
 		stored, err := w.runner.registry.Get(ctx, w.id)
 		if err == nil && stored.Commit == last {
@@ -117,9 +120,15 @@ func (w *worker) follow(ctx context.Context) error {
 		if err := w.promote(ctx); err != nil {
 			return err
 		}
-		stretches, full, err := follower.take(ctx, w.batchBytes)
+		if err := w.searchGaps(ctx, follower); err != nil {
+			return err
+		}
+		stretches, full, err := w.take(ctx, follower)
 		if err != nil {
 			return fmt.Errorf("read events: %w", err)
+		}
+		if len(stretches) == 0 {
+			continue
 		}
 		began := time.Now()
 		batch := sift(w.stored.Progress, stretches)
@@ -145,9 +154,13 @@ func (w *worker) resume(ctx context.Context) error {
 		return err
 	}
 	// Once is enough, and changing indexes would get in the way of a rival that is writing.
-	if w.view.Prepare != nil && !w.prepared {
-		if err := w.view.Prepare(ctx, Copy{w.runner.registry.DB, stored}); err != nil {
+	// A copy that was dropped and registered again is another, under the same id.
+	if !w.prepared || stored.Topic == "" && stored.Commit != w.stored.Commit {
+		if err := w.runner.database.prepare(ctx, w.view, stored); err != nil {
 			return fmt.Errorf("prepare: %w", err)
+		}
+		if !w.prepared {
+			w.running.Go(func() { w.tidy(ctx, stored) })
 		}
 		w.prepared = true
 	}
@@ -164,6 +177,17 @@ func (w *worker) resume(ctx context.Context) error {
 	return nil
 }
 
+// tidy runs beside the commits, so that a long deletion holds up no event.
+func (w *worker) tidy(ctx context.Context, c copies.Copy) {
+	for ctx.Err() == nil {
+		if err := w.runner.database.tidy(ctx, w.view, c); err != nil && ctx.Err() == nil {
+			w.runner.metrics.failures.WithLabelValues(w.view.Name).Inc()
+			w.logger.Warn().Err(err).Msg("could not tidy the view, and will try again")
+		}
+		_ = clock.System{}.Sleep(ctx, tidyInterval)
+	}
+}
+
 func (w *worker) commit(ctx context.Context, batch batch) error {
 	if !batch.moved {
 		return nil
@@ -171,24 +195,13 @@ func (w *worker) commit(ctx context.Context, batch batch) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	began := time.Now()
-	batch.progress.Commit = bson.NewObjectID()
-	var applying time.Time
-	err := w.runner.registry.Advance(ctx, w.stored, batch.progress, func(ctx context.Context) error {
-		if len(batch.events) == 0 {
-			return nil
-		}
-		// The driver repeats a transaction that outlived MongoDB's limit, which would only do so again.
-		if !applying.IsZero() && time.Since(applying) > slowCommit {
-			return fmt.Errorf("MongoDB aborted the transaction after %s", time.Since(applying).Round(time.Second))
-		}
-		applying = time.Now()
-		return w.view.Apply(ctx, Copy{w.runner.registry.DB, w.stored}, batch.events)
-	})
+	batch.progress.Commit = copies.NewCommit()
+	err := w.runner.database.commit(ctx, w.view, w.stored, batch)
 	if errors.Is(err, copies.ErrMoved) {
 		return err
 	}
 	if err != nil {
-		// The batch may be too large for MongoDB's cache or time limit, or hold one event that the
+		// The batch may be too large for the database's cache or time limit, or hold one event that the
 		// view cannot take. Halving gets past the first and narrows down the second.
 		w.batchBytes = max(1, batch.bytes/2)
 		return fmt.Errorf("commit %s: %w", batch, err)

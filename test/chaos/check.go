@@ -12,7 +12,6 @@ import (
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store/mongostore"
-	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/internal/views/query"
 )
 
@@ -66,7 +65,7 @@ func checkLedger(ctx context.Context, store *mongostore.Store, j *journal) error
 }
 
 func checkViews(ctx context.Context, c *cluster, report *verify.Report) error {
-	views := query.NewReader(c.env.ViewsDB())
+	views := query.NewReader(c.env.Views())
 	for _, view := range viewNames {
 		if err := views.CatchUp(ctx, c.env.Kafka, namespace, view); err != nil {
 			return err
@@ -98,7 +97,7 @@ func checkViews(ctx context.Context, c *cluster, report *verify.Report) error {
 
 // applied counts the events in each view.
 func (c *cluster) applied(ctx context.Context) (map[string]int64, error) {
-	all, err := copies.Registry{DB: c.env.ViewsDB()}.All(ctx)
+	all, err := c.env.Views().Copies(ctx, "")
 	counts := map[string]int64{}
 	for _, stored := range all {
 		counts[stored.View] = stored.Applied()

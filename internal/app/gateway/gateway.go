@@ -46,7 +46,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 
 	store := mongostore.New(env.StateDB())
 	g := &gateway{
-		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: query.NewReader(env.ViewsDB()),
+		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: query.NewReader(env.Views()),
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))

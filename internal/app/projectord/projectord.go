@@ -38,10 +38,14 @@ func (f Flags) Validate() error {
 func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	chosen := []projection.View{views.Audit(flags.AuditTTL), views.Provenance(), views.Transfers(), views.Economy(flags.MinuteTTL)}
 	chosen = slices.DeleteFunc(chosen, func(v projection.View) bool { return !slices.Contains(flags.Views, v.Name) })
-	runner, err := projection.New(projection.Config{
+	config := projection.Config{
 		Brokers: env.KafkaConfig.Brokers, TLS: env.KafkaConfig.TLS, SASL: env.KafkaConfig.SASL,
-		Namespace: string(env.Namespace), Database: env.ViewsDB(), Logger: env.Logger, Metrics: env.Metrics,
-	}, chosen...)
+		Namespace: string(env.Namespace), Logger: env.Logger, Metrics: env.Metrics,
+	}
+	if config.Postgres = env.Postgres; env.Postgres == nil {
+		config.Database = env.ViewsDB()
+	}
+	runner, err := projection.New(config, chosen...)
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (p *pipeline) project(ctx context.Context, count int) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
 	for _, view := range flags.Views {
-		if err := query.NewReader(p.ViewsDB()).CatchUp(ctx, p.Kafka, p.Namespace, view); err != nil {
+		if err := query.NewReader(p.Views()).CatchUp(ctx, p.Kafka, p.Namespace, view); err != nil {
 			return 0, err
 		}
 	}

@@ -105,6 +105,15 @@ func Postgres(t testing.TB) (pool *pgxpool.Pool, schema string) {
 	return e.Postgres, e.StateName()
 }
 
+// Database makes a namespace with no topics, on the database that New would give.
+func Database(t testing.TB) *Env {
+	t.Helper()
+	if OnPostgres() {
+		return open(t, "", PostgresURI(t), freshNamespace())
+	}
+	return open(t, "", MongoURI(t), freshNamespace())
+}
+
 // New makes a namespace on the shared servers.
 func New(t testing.TB, partitions int) *Env {
 	t.Helper()

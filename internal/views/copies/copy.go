@@ -4,12 +4,10 @@ package copies
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strconv"
 	"time"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/log/stream"
 )
@@ -26,7 +24,7 @@ const (
 
 // Copy is one generation of a view.
 type Copy struct {
-	// ID is the view and the generation, as in "audit.2". It prefixes the copy's collections.
+	// ID is the view and the generation, as in "audit.2". It prefixes the names of the copy's tables.
 	ID         string    `bson:"_id"`
 	View       string    `bson:"view"`
 	Generation int       `bson:"generation"`
@@ -38,33 +36,36 @@ type Copy struct {
 // Progress is the part of a Copy that commits with the view's writes.
 type Progress struct {
 	// Commit is new in every commit, and the next one is conditional on it.
-	Commit bson.ObjectID `bson:"commit"`
+	Commit Commit `bson:"commit"`
 	// Topic is the id of the event topic that the offsets count in.
 	Topic      string  `bson:"topic"`
 	Partitions []Place `bson:"partitions"`
 }
 
+// Commit names one transaction of a copy.
+type Commit [12]byte
+
+func NewCommit() (commit Commit) {
+	_, _ = rand.Read(commit[:]) // it never fails
+	return commit
+}
+
 // Place is how far a copy has come in one partition.
 type Place struct {
 	// Position and EventID are those of the last event applied.
-	Position int64  `bson:"position"`
-	EventID  string `bson:"eventId"`
+	Position int64  `bson:"position" json:"position"`
+	EventID  string `bson:"eventId" json:"eventId"`
 	// Offset is the next record to read.
-	Offset int64 `bson:"offset"`
+	Offset int64 `bson:"offset" json:"offset"`
 	// Seen is the highest position read. It is above Position only behind a gap.
-	Seen int64 `bson:"seen"`
+	Seen int64 `bson:"seen" json:"seen"`
 }
 
 func newCopy(view string, generation int, state State) Copy {
 	return Copy{
 		ID: view + "." + strconv.Itoa(generation), View: view, Generation: generation, State: state,
-		Progress: Progress{Commit: bson.NewObjectID()},
+		Progress: Progress{Commit: NewCommit()},
 	}
-}
-
-// Collection returns one of the copy's collections.
-func (c Copy) Collection(db *mongo.Database, name string) *mongo.Collection {
-	return db.Collection(c.ID + "." + name)
 }
 
 // Place returns the place in a partition, which is zero in one that the copy has not met.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -9,9 +10,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/s2"
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
 // The sizes of a page of history or provenance, and of a player's recent activity.
@@ -56,16 +56,12 @@ func (r *Reader) Audit(ctx context.Context, q AuditQuery) (AuditPage, error) {
 	if err != nil {
 		return AuditPage{}, err
 	}
-	found, err := r.newestEntries(ctx, q.Player, q.attributes(), window, q.Limit+1)
-	if err != nil {
-		return AuditPage{}, err
-	}
-	found, next := cut(found, q.Limit, func(e orderedEntry) string { return e.order })
-	page := AuditPage{Entries: make([]Entry, len(found)), Next: next}
-	for i, e := range found {
-		page.Entries[i] = *e.entry
-	}
-	return page, nil
+	runs := RunQuery{Player: q.Player, Attributes: q.attributes(), Window: window}
+	return read(ctx, r, AuditView, func(ctx context.Context, tables Tables) (page AuditPage, err error) {
+		found, err := newestEntries(ctx, tables, runs, q.Limit)
+		page.Entries, page.Next = found.cut()
+		return page, err
+	})
 }
 
 // Recent returns a player's last few entries, newest first.
@@ -81,7 +77,7 @@ func checkOrder(from, to time.Time) error {
 	return nil
 }
 
-// attributes lists the filters, the likeliest to be rare first, since the index seeks by the first.
+// attributes lists the filters, the likeliest to be rare first, since an index may seek by the first.
 func (q AuditQuery) attributes() (wanted []string) {
 	filters := [][2]string{{actorAttribute, q.Actor}, {reasonAttribute, q.Reason}, {assetAttribute, q.Asset}, {typeAttribute, q.Type}}
 	if strings.HasPrefix(q.Asset, "currency:") {
@@ -98,15 +94,23 @@ func (q AuditQuery) attributes() (wanted []string) {
 	return wanted
 }
 
-// window bounds entries to from ≤ Order < before. A run that holds one ends below ceiling.
-type window struct{ from, before, ceiling string }
+// Window bounds entries to From ≤ Order < Before. A run that holds one ends below Ceiling.
+type Window struct{ From, Before, Ceiling string }
 
-func (q AuditQuery) window() (window, error) {
+// RunQuery selects the runs of a player that overlap a window and have every one of some attributes.
+type RunQuery struct {
+	Player string
+	// Attributes is never empty.
+	Attributes []string
+	Window
+}
+
+func (q AuditQuery) window() (Window, error) {
 	const afterAll = "g"
 	ceiling := func(t time.Time) string { return orderAt(t.Truncate(AuditSpan).Add(AuditSpan)) }
-	w := window{from: orderAt(q.From), before: afterAll, ceiling: afterAll}
+	w := Window{From: orderAt(q.From), Before: afterAll, Ceiling: afterAll}
 	if !q.To.IsZero() {
-		w.before, w.ceiling = orderAt(q.To), ceiling(q.To)
+		w.Before, w.Ceiling = orderAt(q.To), ceiling(q.To)
 	}
 	order, err := decodeCursor(q.Cursor, "")
 	if err != nil || order == "" {
@@ -115,68 +119,56 @@ func (q AuditQuery) window() (window, error) {
 	if len(order) != len(EventRef{}.Order()) {
 		return w, errBadCursor
 	}
-	millis, err := strconv.ParseInt(order[:len(w.from)], 16, 64)
+	millis, err := strconv.ParseInt(order[:len(w.From)], 16, 64)
 	if err != nil {
 		return w, errBadCursor
 	}
-	w.before, w.ceiling = min(w.before, order), min(w.ceiling, ceiling(time.UnixMilli(millis)))
+	w.Before, w.Ceiling = min(w.Before, order), min(w.Ceiling, ceiling(time.UnixMilli(millis)))
 	return w, nil
 }
 
-type orderedEntry struct {
-	order string
-	entry *Entry
-}
-
 // newestEntries merges runs, which may overlap, until no further run can hold one of the newest.
-func (r *Reader) newestEntries(ctx context.Context, player string, attributes []string, w window, count int) ([]orderedEntry, error) {
-	collection, err := r.collection(ctx, AuditView, AuditCollection)
-	if err != nil {
-		return nil, err
-	}
-	filter := bson.M{
-		"player": player, "attributes": attributes[0],
-		"last": bson.M{"$gte": w.from, "$lt": w.ceiling}, "first": bson.M{"$lt": w.before},
-	}
-	if len(attributes) > 1 {
-		// With $all, the planner would seek by whichever attribute won for some earlier query.
-		filter["$expr"] = bson.M{"$setIsSubset": bson.A{bson.M{"$literal": attributes[1:]}, "$attributes"}}
-	}
-	runs, err := collection.Find(ctx, filter, options.Find().SetSort(bson.M{"last": -1}).
-		SetProjection(bson.M{"_id": 0, "last": 1, "entries": 1}).SetBatchSize(int32(count+1)))
-	if err != nil {
-		return nil, err
-	}
-	defer runs.Close(ctx)
-	var found []orderedEntry
-	for runs.Next(ctx) {
-		var run AuditRun
-		if err := runs.Decode(&run); err != nil {
-			return nil, err
+func newestEntries(ctx context.Context, tables Tables, q RunQuery, limit int) (page[Entry], error) {
+	found := page[Entry]{limit: limit}
+	for run, err := range tables.Runs(ctx, q) {
+		if err != nil {
+			return found, err
 		}
-		if len(found) == count && run.Last < found[count-1].order {
+		if found.full() && run.Last < found.items[len(found.items)-1].key {
 			break
 		}
 		entries, err := run.decode()
 		if err != nil {
-			return nil, err
+			return found, err
 		}
-		for _, entry := range entries {
-			if order := entry.Order(); w.from <= order && order < w.before && entry.has(attributes) {
-				found = append(found, orderedEntry{order, entry})
+		for _, e := range entries {
+			if q.From <= e.key && e.key < q.Before && e.value.has(q.Attributes) {
+				found.items = append(found.items, e)
 			}
 		}
-		slices.SortFunc(found, func(a, b orderedEntry) int { return strings.Compare(b.order, a.order) })
-		found = found[:min(count, len(found))]
+		slices.SortFunc(found.items, func(a, b item[Entry]) int { return strings.Compare(b.key, a.key) })
+		found.trim()
 	}
-	return found, runs.Err()
+	return found, nil
 }
 
-func (run AuditRun) decode() (entries []*Entry, err error) {
+func (run AuditRun) decode() (entries []item[Entry], err error) {
 	text, err := s2.Decode(nil, run.Entries)
 	if err != nil {
 		return nil, err
 	}
-	err = json.Unmarshal(text, &entries)
-	return entries, err
+	array := jsontext.NewDecoder(bytes.NewBuffer(text))
+	if _, err := array.ReadToken(); err != nil {
+		return nil, err
+	}
+	for array.PeekKind() != ']' {
+		entry, start := new(Entry), array.InputOffset()
+		if err := json.UnmarshalDecode(array, entry); err != nil {
+			return nil, err
+		}
+		// A comma before the entry is not counted, so that a page does not depend on where runs begin.
+		size := len(bytes.TrimPrefix(text[start:array.InputOffset()], []byte(",")))
+		entries = append(entries, item[Entry]{entry.Order(), entry, size})
+	}
+	return entries, nil
 }

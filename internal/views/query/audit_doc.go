@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -101,9 +99,6 @@ func (e *Entry) has(attributes []string) bool {
 	return !slices.ContainsFunc(attributes, func(wanted string) bool { return !slices.Contains(own, wanted) })
 }
 
-// AuditCollection holds [AuditRun] documents.
-const AuditCollection = "entries"
-
 // AuditSpan is the slice of the clock that one AuditRun stays within. It bounds how far above a
 // cursor a query must look for runs that reach below it.
 const AuditSpan = time.Second
@@ -117,11 +112,8 @@ type AuditRun struct {
 	// First and Last are the lowest and highest Order among the entries.
 	First string `bson:"first"`
 	Last  string `bson:"last"`
-	// Time is the end of the run's span, for the optional TTL index.
+	// Time is the end of the run's span, from which its time to live counts.
 	Time time.Time `bson:"time"`
 	// Entries is a JSON array of Entry, compressed with S2.
 	Entries []byte `bson:"entries"`
 }
-
-// AuditIndex serves every audit query.
-var AuditIndex = bson.D{{Key: "player", Value: 1}, {Key: "attributes", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1}}

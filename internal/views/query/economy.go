@@ -7,27 +7,21 @@ import (
 	"strings"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
-
 	"github.com/satchel/satchel/pkg/events"
 )
-
-// AssetsCollection holds [Asset] documents.
-const AssetsCollection = "assets"
 
 // MaxRows is the size, by default and at most, of a page of assets or flows.
 const MaxRows = 5000
 
 // Asset is the all-time totals of a currency or an item.
 type Asset struct {
-	Asset  string `json:"asset" bson:"_id"`
+	Asset  string `json:"asset" bson:"-"`
 	Minted Total  `json:"minted" bson:"minted"`
 	Burned Total  `json:"burned" bson:"burned"`
 	// Supply is what players, escrows and vaults hold.
 	Supply Total `json:"supply" bson:"-"`
 	// SoldFor lists the currencies, as in "currency:gold", in which it has prices.
-	SoldFor []string `json:"soldFor,omitempty" bson:"soldFor"`
+	SoldFor []string `json:"soldFor,omitempty" bson:"soldFor,omitempty"`
 }
 
 // AssetQuery selects a page of the assets.
@@ -43,18 +37,22 @@ type AssetPage struct {
 }
 
 // Assets returns the assets that have ever been minted.
-func (r *Reader) Assets(ctx context.Context, q AssetQuery) (page AssetPage, err error) {
+func (r *Reader) Assets(ctx context.Context, q AssetQuery) (AssetPage, error) {
 	after, err := decodeCursor(q.Cursor, "")
 	if err := cmp.Or(err, bounded("limit", &q.Limit, MaxRows, MaxRows)); err != nil {
+		return AssetPage{}, err
+	}
+	return read(ctx, r, EconomyView, func(ctx context.Context, tables Tables) (page AssetPage, err error) {
+		// An asset starts with its kind, in ASCII.
+		found, err := readPage[Asset](ctx, tables, AssetsTable, Span{From: following(after), Before: "\x7f", Limit: q.Limit})
+		page.Assets, page.Next = found.cut()
 		return page, err
-	}
-	assets, err := find[Asset](ctx, r, EconomyView, AssetsCollection, bson.M{"_id": bson.M{"$gt": after}}, byID().SetLimit(int64(q.Limit+1)))
-	for i, asset := range assets {
-		assets[i].Supply = asset.Minted.minus(asset.Burned)
-		slices.Sort(asset.SoldFor)
-	}
-	page.Assets, page.Next = cut(assets, q.Limit, func(a Asset) string { return a.Asset })
-	return page, err
+	})
+}
+
+func (a *Asset) complete(key string) {
+	a.Asset, a.Supply = key, a.Minted.minus(a.Burned)
+	slices.Sort(a.SoldFor)
 }
 
 // Flow is what one source minted or one sink burned of an asset, for one reason, in one bucket.
@@ -85,20 +83,10 @@ type FlowPage struct {
 
 // Flows returns an asset's sources and sinks.
 func (r *Reader) Flows(ctx context.Context, q FlowQuery) (page FlowPage, err error) {
-	series := FlowSeries(q.Asset)
-	buckets, err := series.span(q.Range)
-	if err := cmp.Or(requireAsset(q.Asset), err, bounded("limit", &q.Limit, MaxRows, MaxRows)); err != nil {
+	if err := requireAsset(q.Asset); err != nil {
 		return page, err
 	}
-	after, err := decodeCursor(q.Cursor, buckets.prefix)
-	if err != nil {
-		return page, err
-	}
-	buckets.first = max(buckets.first, after+"\x00")
-	flows, err := find[Flow](ctx, r, EconomyView, SeriesCollection, buckets.filter(), byID().SetLimit(int64(q.Limit+1)))
-	page.Flows, page.Next = cut(flows, q.Limit, func(f Flow) string {
-		return series.BucketID(cmp.Or(q.Resolution, Hour), f.Start, f.Direction, f.Activity, f.Reason)
-	})
+	page.Flows, page.Next, err = readSeriesPage[Flow](ctx, r, EconomyView, FlowSeries(q.Asset), q.Range, q.Cursor, q.Limit)
 	return page, err
 }
 
@@ -125,32 +113,30 @@ func (r *Reader) Supply(ctx context.Context, asset string, within Range) (Supply
 	if err := cmp.Or(requireAsset(asset), err); err != nil {
 		return Supply{}, err
 	}
-	var totals []Asset
-	var points []SupplyPoint
-	err = r.registry.Snapshot(ctx, func(ctx context.Context) (err error) {
-		if totals, err = find[Asset](ctx, r, EconomyView, AssetsCollection, bson.M{"_id": asset}, options.Find()); err != nil {
-			return err
+	return read(ctx, r, EconomyView, func(ctx context.Context, tables Tables) (Supply, error) {
+		supply := Supply{Asset: asset, Current: "0", Points: []SupplyPoint{}}
+		totals, err := readAll[Asset](ctx, tables, AssetsTable, Span{From: asset, Before: following(asset)})
+		if err != nil {
+			return Supply{}, err
 		}
-		points, err = find[SupplyPoint](ctx, r, EconomyView, SeriesCollection, buckets.andLater().filter(), byID())
-		return err
+		for _, total := range totals {
+			supply.Current = total.Supply
+		}
+		// Events arrive out of time order, so a running total cannot be stored. Work back from the present.
+		running := supply.Current
+		for row, err := range scan[SupplyPoint](ctx, tables, SeriesTable, Span{From: buckets.From, Before: series.end(within), Backward: true}) {
+			if err != nil {
+				return Supply{}, err
+			}
+			point := *row.value
+			point.Supply, running = running, running.minus(point.Minted).Plus(point.Burned)
+			if row.key < buckets.Before {
+				supply.Points = append(supply.Points, point)
+			}
+		}
+		slices.Reverse(supply.Points)
+		return supply, nil
 	})
-	if err != nil {
-		return Supply{}, err
-	}
-	supply := Supply{Asset: asset, Current: "0"}
-	for _, total := range totals {
-		supply.Current = total.Minted.minus(total.Burned)
-	}
-	// Events arrive out of time order, so a running total cannot be stored. Work back from the present.
-	running := supply.Current
-	for i, point := range slices.Backward(points) {
-		points[i].Supply = running
-		running = running.minus(point.Minted).plus(point.Burned)
-	}
-	supply.Points = slices.DeleteFunc(points, func(p SupplyPoint) bool {
-		return series.BucketID(cmp.Or(within.Resolution, Hour), p.Start) >= buckets.end
-	})
-	return supply, nil
 }
 
 // Activity counts one bucket's commands, leaving out the sweeper's.
@@ -165,7 +151,7 @@ type Activity struct {
 
 // Activity returns the active players and their commands.
 func (r *Reader) Activity(ctx context.Context, within Range) ([]Activity, error) {
-	return readSeries[Activity](ctx, r, ActivitySeries, within)
+	return readSeries[Activity](ctx, r, EconomyView, ActivitySeries, within)
 }
 
 // Rejections counts one code in one bucket.
@@ -177,7 +163,7 @@ type Rejections struct {
 
 // Rejections returns players' rejected commands by code.
 func (r *Reader) Rejections(ctx context.Context, within Range) ([]Rejections, error) {
-	return readSeries[Rejections](ctx, r, RejectionSeries, within)
+	return readSeries[Rejections](ctx, r, EconomyView, RejectionSeries, within)
 }
 
 // Candle is one bucket of market sales. Prices are for one unit, before the fee.
@@ -193,10 +179,17 @@ type Candle struct {
 	Sales    int64 `json:"sales" bson:"sales"`
 }
 
-// Tick is a sale's price, in a form that MongoDB's $min and $max order by time.
+// Tick is a sale's price, and a text that orders it among the others by time.
 type Tick struct {
-	Order string  `bson:"order"`
-	Price float64 `bson:"price"`
+	Order string  `bson:"order" json:"order"`
+	Price float64 `bson:"price" json:"price"`
+}
+
+// StoredCandle is a Candle that can take more sales, in any order.
+type StoredCandle struct {
+	Candle `bson:",inline"`
+	First  Tick `bson:"open" json:"first"`
+	Last   Tick `bson:"close" json:"last"`
 }
 
 // Prices returns what an asset sold for in one currency, which is "gold" or "currency:gold".
@@ -205,12 +198,7 @@ func (r *Reader) Prices(ctx context.Context, asset, currency string, within Rang
 	if err := cmp.Or(requireAsset(asset), requireText("currency", currency)); err != nil {
 		return nil, err
 	}
-	type stored struct {
-		Candle `bson:",inline"`
-		First  Tick `bson:"open"`
-		Last   Tick `bson:"close"`
-	}
-	buckets, err := readSeries[stored](ctx, r, PriceSeries(asset, "currency:"+strings.TrimPrefix(currency, "currency:")), within)
+	buckets, err := readSeries[StoredCandle](ctx, r, EconomyView, PriceSeries(asset, "currency:"+strings.TrimPrefix(currency, "currency:")), within)
 	candles := make([]Candle, len(buckets))
 	for i, bucket := range buckets {
 		bucket.Open, bucket.Close = bucket.First.Price, bucket.Last.Price

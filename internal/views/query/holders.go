@@ -6,13 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
-
-// PagesCollection holds [Page] documents.
-const PagesCollection = "pages"
 
 // The length of a list of top holders.
 const (
@@ -20,21 +14,17 @@ const (
 	MaxHolders     = 100
 )
 
-// Page is part of a table that gives each player a number. An asset's table, named after it, holds
+// Page is part of a roster, which gives each player a number. An asset's roster, named after it, holds
 // what each player has of it. Players share pages so that a batch rewrites few documents.
 type Page struct {
-	ID    string `bson:"_id"`
-	Table string `bson:"table"`
+	Roster string `bson:"table" json:"roster"`
 	// Top and TopPlayer are the page's leading row, and are absent if it is empty.
-	// The n leading rows of a table lie on the n pages that lead by these.
-	Top       *bson.Decimal128 `bson:"top,omitempty"`
-	TopPlayer string           `bson:"topPlayer,omitempty"`
+	// The n leading rows of a roster lie on the n pages that lead by these.
+	Top       Total  `bson:"top,omitempty" json:"top,omitempty"`
+	TopPlayer string `bson:"topPlayer,omitempty" json:"topPlayer,omitempty"`
 	// Rows has a line for each player: the id, a tab and the number.
-	Rows string `bson:"rows"`
+	Rows string `bson:"rows" json:"rows"`
 }
-
-// PagesIndex finds a table's leading pages.
-var PagesIndex = bson.D{{Key: "table", Value: 1}, {Key: "top", Value: -1}, {Key: "topPlayer", Value: 1}}
 
 // Holder is what one player has of an asset in wallet, bag and equipment. Escrow does not count.
 type Holder struct {
@@ -64,11 +54,8 @@ func (r *Reader) TopHolders(ctx context.Context, asset string, limit int) ([]Hol
 	if err := cmp.Or(requireAsset(asset), bounded("limit", &limit, DefaultHolders, MaxHolders)); err != nil {
 		return nil, err
 	}
-	var pages []Page
-	err := r.registry.Snapshot(ctx, func(ctx context.Context) (err error) {
-		pages, err = find[Page](ctx, r, EconomyView, PagesCollection, bson.M{"table": asset},
-			options.Find().SetSort(PagesIndex[1:]).SetLimit(int64(limit)))
-		return err
+	pages, err := read(ctx, r, EconomyView, func(ctx context.Context, tables Tables) ([]Page, error) {
+		return tables.LeadingPages(ctx, asset, limit)
 	})
 	holders := []Holder{}
 	for _, page := range pages {

@@ -5,14 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
-
 	"github.com/satchel/satchel/pkg/events"
 )
-
-// ProvenanceCollection holds [StepDocument] documents.
-const ProvenanceCollection = "steps"
 
 // Step is one change to an instance.
 type Step struct {
@@ -24,12 +18,6 @@ type Step struct {
 	Outcome events.Outcome `json:"outcome,omitempty" bson:"outcome,omitempty"`
 	// Instance is as the step left it.
 	Instance events.Instance `json:"instance" bson:"instance"`
-}
-
-// StepDocument is a Step as it is stored.
-type StepDocument struct {
-	ID   string `bson:"_id"`
-	Step `bson:",inline"`
 }
 
 // Key sorts an instance's steps by version, whatever the order in which they were seen.
@@ -59,24 +47,18 @@ func (r *Reader) Provenance(ctx context.Context, q ProvenanceQuery) (Provenance,
 	if err := cmp.Or(requireText("instance", q.InstanceID), bounded("limit", &q.Limit, DefaultPageSize, MaxPageSize), err); err != nil {
 		return Provenance{}, err
 	}
-	stepsAfter := func(key string) bson.M {
-		return bson.M{"_id": bson.M{"$gt": key, "$lt": q.InstanceID + afterSeparator}}
-	}
-	var life Provenance
-	err = r.registry.Snapshot(ctx, func(ctx context.Context) error {
-		latest, err := find[Step](ctx, r, ProvenanceView, ProvenanceCollection, stepsAfter(prefix),
-			options.Find().SetSort(bson.M{"_id": -1}).SetLimit(1))
+	end := q.InstanceID + afterSeparator
+	return read(ctx, r, ProvenanceView, func(ctx context.Context, tables Tables) (life Provenance, err error) {
+		latest, err := readAll[Step](ctx, tables, StepsTable, Span{From: prefix, Before: end, Backward: true, Limit: 1})
 		if err != nil {
-			return err
+			return life, err
 		}
 		if len(latest) == 0 {
-			return fmt.Errorf("instance %q: %w", q.InstanceID, ErrNotFound)
+			return life, fmt.Errorf("instance %q: %w", q.InstanceID, ErrNotFound)
 		}
-		steps, err := find[Step](ctx, r, ProvenanceView, ProvenanceCollection, stepsAfter(max(prefix, after)),
-			byID().SetLimit(int64(q.Limit+1)))
+		steps, err := readPage[Step](ctx, tables, StepsTable, Span{From: max(prefix, following(after)), Before: end, Limit: q.Limit})
 		life.Current = latest[0].Instance
-		life.Steps, life.Next = cut(steps, q.Limit, Step.Key)
-		return err
+		life.Steps, life.Next = steps.cut()
+		return life, err
 	})
-	return life, err
 }

@@ -1,5 +1,5 @@
 // Package query holds the documents of the built-in views and the queries that read them.
-// The code that writes them is in pkg/projection/views.
+// Package fold makes the documents, and a [Source] keeps them.
 //
 // Lists in results are never nil. A query fails with [ErrBadQuery] if the caller must change it,
 // and with [ErrNotBuilt] if no projector has run its view.
@@ -7,16 +7,11 @@ package query
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/satchel/satchel/internal/views/copies"
 )
@@ -39,41 +34,28 @@ var (
 )
 
 // Reader queries the serving copy of each view. It is safe for concurrent use.
-type Reader struct{ registry copies.Registry }
+type Reader struct{ source Source }
 
-// NewReader reads the views in db. It does no I/O.
-func NewReader(db *mongo.Database) *Reader { return &Reader{copies.Registry{DB: db}} }
+// NewReader does no I/O.
+func NewReader(source Source) *Reader { return &Reader{source} }
 
-func (r *Reader) collection(ctx context.Context, view, name string) (*mongo.Collection, error) {
-	serving, err := r.registry.Serving(ctx, view)
-	if err != nil {
-		return nil, err
-	}
-	return serving.Collection(r.registry.DB, name), nil
+// read runs a query on one moment of a view's serving copy.
+func read[T any](ctx context.Context, r *Reader, view string, query func(context.Context, Tables) (T, error)) (result T, err error) {
+	err = r.source.Read(ctx, view, func(ctx context.Context, tables Tables) (err error) {
+		result, err = query(ctx, tables)
+		return err
+	})
+	return result, err
 }
-
-// find decodes all that a filter matches in a collection of a view's serving copy.
-func find[T any](ctx context.Context, r *Reader, view, name string, filter bson.M, opts *options.FindOptionsBuilder) ([]T, error) {
-	collection, err := r.collection(ctx, view, name)
-	if err != nil {
-		return nil, err
-	}
-	cursor, err := collection.Find(ctx, filter, opts)
-	if err != nil {
-		return nil, err
-	}
-	found := []T{}
-	err = cursor.All(ctx, &found)
-	return found, err
-}
-
-func byID() *options.FindOptionsBuilder { return options.Find().SetSort(bson.M{"_id": 1}) }
 
 // No id or label holds a control character, so keys joined by one are unambiguous and sort by part.
 const (
 	separator      = "\x1f"
 	afterSeparator = "\x20"
 )
+
+// following is the least key above another, since none holds a NUL.
+func following(key string) string { return key + "\x01" }
 
 // Key joins the parts of a compound id.
 func Key(parts ...string) string { return strings.Join(parts, separator) }
@@ -122,25 +104,4 @@ func bounded(name string, n *int, byDefault, most int) error {
 		*n = byDefault
 	}
 	return nil
-}
-
-var errBadCursor = badQuery("cursor is not one that this query returned")
-
-func encodeCursor(key string) string { return base64.RawURLEncoding.EncodeToString([]byte(key)) }
-
-// decodeCursor returns the key in a cursor, which must start with prefix, or "" for no cursor.
-func decodeCursor(cursor, prefix string) (string, error) {
-	key, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || cursor != "" && (!utf8.Valid(key) || !strings.HasPrefix(string(key), prefix)) {
-		return "", errBadCursor
-	}
-	return string(key), nil
-}
-
-// cut shortens a list read with one row to spare, and returns the cursor for what follows.
-func cut[T any](rows []T, limit int, key func(T) string) (page []T, next string) {
-	if len(rows) <= limit {
-		return rows, ""
-	}
-	return rows[:limit], encodeCursor(key(rows[limit-1]))
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"strings"
 	"time"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
 )
 
 // Resolution is the length of a bucket. Buckets follow UTC.
@@ -50,9 +48,6 @@ type Range struct {
 	From, To time.Time
 }
 
-// SeriesCollection holds the buckets of every series, under the ids that [Series.BucketID] makes.
-const SeriesCollection = "series"
-
 // Series is one sequence of buckets, at every resolution.
 type Series string
 
@@ -76,14 +71,11 @@ func (s Series) BucketID(resolution Resolution, start time.Time, labels ...strin
 	return Key(append([]string{string(s), string(resolution), start.UTC().Format(time.RFC3339)}, labels...)...)
 }
 
-// span is a Range of one series: the ids from first up to end.
-type span struct{ prefix, first, end string }
-
-func (s Series) span(r Range) (span, error) {
+func (s Series) span(r Range) (Span, error) {
 	r.Resolution = cmp.Or(r.Resolution, Hour)
 	length := r.Resolution.Length()
 	if length == 0 {
-		return span{}, badQuery("resolution must be minute, hour or day")
+		return Span{}, badQuery("resolution must be minute, hour or day")
 	}
 	if r.To.IsZero() {
 		r.To = time.Now()
@@ -94,24 +86,41 @@ func (s Series) span(r Range) (span, error) {
 	}
 	first := r.From.Truncate(length)
 	if end.Sub(first) > MaxBuckets*length {
-		return span{}, badQuery("the time range has over %d buckets: shorten it or use a coarser resolution", MaxBuckets)
+		return Span{}, badQuery("the time range has over %d buckets: shorten it or use a coarser resolution", MaxBuckets)
 	}
-	prefix := Key(string(s), string(r.Resolution), "")
-	return span{prefix, s.BucketID(r.Resolution, first), s.BucketID(r.Resolution, end)}, checkOrder(r.From, r.To)
+	return Span{From: s.BucketID(r.Resolution, first), Before: s.BucketID(r.Resolution, end)}, checkOrder(r.From, r.To)
 }
 
-// andLater extends the span to the end of its series.
-func (s span) andLater() span {
-	s.end = strings.TrimSuffix(s.prefix, separator) + afterSeparator
-	return s
+// prefix starts the ids of all the buckets at a range's resolution.
+func (s Series) prefix(r Range) string { return Key(string(s), string(cmp.Or(r.Resolution, Hour)), "") }
+
+// end is above the ids of all the buckets at a range's resolution.
+func (s Series) end(r Range) string {
+	return strings.TrimSuffix(s.prefix(r), separator) + afterSeparator
 }
 
-func (s span) filter() bson.M { return bson.M{"_id": bson.M{"$gte": s.first, "$lt": s.end}} }
-
-func readSeries[T any](ctx context.Context, r *Reader, series Series, within Range) ([]T, error) {
+// readSeries is for a series that has few rows to a bucket, so that it needs no pages.
+func readSeries[T any](ctx context.Context, r *Reader, view string, series Series, within Range) ([]T, error) {
 	buckets, err := series.span(within)
 	if err != nil {
 		return nil, err
 	}
-	return find[T](ctx, r, EconomyView, SeriesCollection, buckets.filter(), byID())
+	return read(ctx, r, view, func(ctx context.Context, tables Tables) ([]T, error) {
+		return readAll[T](ctx, tables, SeriesTable, buckets)
+	})
+}
+
+// readSeriesPage is for a series whose labels may be many.
+func readSeriesPage[T any](ctx context.Context, r *Reader, view string, series Series, within Range, cursor string, limit int) (rows []T, next string, err error) {
+	buckets, err := series.span(within)
+	after, cursorErr := decodeCursor(cursor, series.prefix(within))
+	if err := cmp.Or(err, bounded("limit", &limit, MaxRows, MaxRows), cursorErr); err != nil {
+		return nil, "", err
+	}
+	buckets.From, buckets.Limit = max(buckets.From, following(after)), limit
+	found, err := read(ctx, r, view, func(ctx context.Context, tables Tables) (page[T], error) {
+		return readPage[T](ctx, tables, SeriesTable, buckets)
+	})
+	rows, next = found.cut()
+	return rows, next, err
 }

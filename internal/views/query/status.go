@@ -39,7 +39,7 @@ func (r *Reader) Statuses(ctx context.Context, log stream.Log, namespace stream.
 	if err != nil {
 		return nil, err
 	}
-	all, err := r.registry.All(ctx)
+	all, err := r.source.Copies(ctx, "")
 	statuses := []Status{}
 	for _, c := range all {
 		if c.State == copies.Retired {
@@ -67,7 +67,7 @@ func (r *Reader) CatchUp(ctx context.Context, log stream.Log, namespace stream.N
 	}
 	var behind error
 	for {
-		switch serving, err := r.registry.Serving(ctx, view); {
+		switch serving, err := copies.FindServing(ctx, r.source, view); {
 		case err == nil && serving.HasRead(head):
 			return serving.Gap()
 		case err == nil:

@@ -7,13 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 )
-
-// TransfersCollection holds [Transfer] documents.
-const TransfersCollection = "edges"
 
 // The bounds of a walk through the transfers.
 const (
@@ -62,7 +56,7 @@ type Transfer struct {
 	First time.Time `json:"first" bson:"first"`
 	Last  time.Time `json:"last" bson:"last"`
 	// Hop is 1 for the account's own transfers, 2 for its counterparties', and so on.
-	Hop int `json:"hop" bson:"hop"`
+	Hop int `json:"hop" bson:"hop,omitempty"`
 }
 
 // Key is the id of the transfer's document.
@@ -85,18 +79,13 @@ func (r *Reader) Transfers(ctx context.Context, q TransferQuery) (TransferGraph,
 	if !strings.HasPrefix(q.Account, "player:") && !strings.HasPrefix(q.Account, "guild:") {
 		return TransferGraph{}, badQuery(`account must be "player:" or "guild:" and an id`)
 	}
-	outward, inward := [2]string{"from", "to"}, [2]string{"to", "from"}
-	walks := map[Direction][][2]string{Out: {outward}, In: {inward}, Both: {outward, inward}}[cmp.Or(q.Direction, Both)]
+	walks := map[Direction][]Direction{Out: {Out}, In: {In}, Both: {Out, In}}[cmp.Or(q.Direction, Both)]
 	if walks == nil {
 		return TransferGraph{}, badQuery("direction must be out, in or both")
 	}
-	edges, err := r.collection(ctx, TransfersView, TransfersCollection)
-	if err != nil {
-		return TransferGraph{}, err
-	}
 	found := []Transfer{}
-	for _, ends := range walks {
-		reached, err := q.walk(ctx, edges, ends[0], ends[1])
+	for _, direction := range walks {
+		reached, err := r.walk(ctx, q, direction)
 		if err != nil {
 			return TransferGraph{}, err
 		}
@@ -114,38 +103,21 @@ func (r *Reader) Transfers(ctx context.Context, q TransferQuery) (TransferGraph,
 	return TransferGraph{Transfers: found[:min(len(found), q.Limit)], Truncated: len(found) > q.Limit}, nil
 }
 
-// walk follows edges from their near end to their far end.
-func (q TransferQuery) walk(caller context.Context, edges *mongo.Collection, near, far string) (reached []Transfer, err error) {
-	wanted := bson.M{}
-	if q.Asset != "" {
-		wanted["asset"] = q.Asset
-	}
-	if !q.Since.IsZero() {
-		wanted["last"] = bson.M{"$gte": q.Since}
-	}
-	// At the deadline the driver hangs up, and MongoDB then ends the walk.
-	ctx, cancel := context.WithTimeout(caller, walkTimeout)
-	defer cancel()
-	cursor, err := edges.Aggregate(ctx, bson.A{
-		bson.M{"$match": bson.M{near: q.Account}},
-		bson.M{"$limit": 1},
-		bson.M{"$graphLookup": bson.M{
-			"from": edges.Name(), "startWith": "$" + near, "connectFromField": far, "connectToField": near,
-			"maxDepth": q.Hops - 1, "depthField": "hop", "restrictSearchWithMatch": wanted, "as": "edge",
-		}},
-		bson.M{"$unwind": "$edge"},
-		bson.M{"$replaceWith": "$edge"},
-		bson.M{"$sort": bson.D{{Key: "hop", Value: 1}, {Key: "last", Value: -1}, {Key: "_id", Value: 1}}},
-		bson.M{"$limit": q.Limit + 1},
-		bson.M{"$set": bson.M{"hop": bson.M{"$add": bson.A{"$hop", 1}}}},
+// ErrWalkTooLarge is how a database says that a walk needs more memory than it allows.
+var ErrWalkTooLarge = errors.New("the walk is too large")
+
+// walk returns one transfer more than the limit, if there is one.
+func (r *Reader) walk(ctx context.Context, q TransferQuery, direction Direction) ([]Transfer, error) {
+	// Events' times are whole milliseconds.
+	q.Direction, q.Limit, q.Since = direction, q.Limit+1, q.Since.Truncate(time.Millisecond)
+	return read(ctx, r, TransfersView, func(caller context.Context, tables Tables) ([]Transfer, error) {
+		// At the deadline the driver hangs up, and the database then ends the walk.
+		ctx, cancel := context.WithTimeout(caller, walkTimeout)
+		defer cancel()
+		reached, err := tables.Walk(ctx, q)
+		if errors.Is(err, ErrWalkTooLarge) || errors.Is(err, context.DeadlineExceeded) && caller.Err() == nil {
+			return nil, badQuery("too many transfers lie within %d hops: ask for fewer hops, one asset or a later start", q.Hops)
+		}
+		return reached, err
 	})
-	if err == nil {
-		err = cursor.All(ctx, &reached)
-	}
-	const outOfMemory = 40099
-	refusal, _ := errors.AsType[mongo.CommandError](err)
-	if refusal.Code == outOfMemory || mongo.IsTimeout(err) && caller.Err() == nil {
-		return nil, badQuery("too many transfers lie within %d hops: ask for fewer hops, one asset or a later start", q.Hops)
-	}
-	return reached, err
 }

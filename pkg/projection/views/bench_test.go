@@ -76,14 +76,18 @@ func BenchmarkProjector(b *testing.B) {
 				require.NoError(b, appended.Err)
 			}
 			for b.Loop() {
-				db := testenv.Mongo(b)
-				runner, err := projection.New(projection.Config{Brokers: env.KafkaConfig.Brokers, Namespace: string(env.Namespace), Database: db}, allViews()...)
+				db := testenv.Database(b)
+				config := projection.Config{Brokers: env.KafkaConfig.Brokers, Namespace: string(env.Namespace), Postgres: db.Postgres, Schema: db.ViewsName()}
+				if db.Postgres == nil {
+					config.Database = db.ViewsDB()
+				}
+				runner, err := projection.New(config, allViews()...)
 				require.NoError(b, err)
 				ctx, stop := context.WithCancel(b.Context())
 				var run sync.WaitGroup
 				run.Go(func() { runner.Run(ctx) })
 				for _, view := range allViews() {
-					require.NoError(b, query.NewReader(db).CatchUp(withPatience(b), env.Kafka, env.Namespace, view.Name))
+					require.NoError(b, query.NewReader(db.Views()).CatchUp(withPatience(b), env.Kafka, env.Namespace, view.Name))
 				}
 				stop()
 				run.Wait()

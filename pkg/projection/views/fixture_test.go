@@ -6,11 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/views/copies"
+	"github.com/satchel/satchel/internal/views/mongoviews"
+	"github.com/satchel/satchel/internal/views/pgviews"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection"
@@ -20,10 +23,9 @@ import (
 // direct hands batches of the test's own choosing to views, with no broker in between.
 type direct struct {
 	*query.Reader
-	t      testing.TB
-	db     *mongo.Database
-	views  []projection.View
-	copies []projection.Copy
+	t     testing.TB
+	env   *testenv.Env
+	views []projection.View
 }
 
 func allViews() []projection.View {
@@ -31,25 +33,53 @@ func allViews() []projection.View {
 }
 
 func newDirect(t testing.TB, chosen ...projection.View) direct {
-	db := testenv.Mongo(t)
-	d := direct{Reader: query.NewReader(db), t: t, db: db, views: chosen}
+	env := testenv.Database(t)
+	d := direct{Reader: query.NewReader(env.Views()), t: t, env: env, views: chosen}
 	for _, view := range chosen {
-		require.NoError(t, copies.Registry{DB: db}.Register(t.Context(), view.Name))
-		serving, err := projection.Serving(t.Context(), db, view.Name)
-		require.NoError(t, err)
-		if view.Prepare != nil {
-			require.NoError(t, view.Prepare(t.Context(), serving))
-		}
-		d.copies = append(d.copies, serving)
+		require.NoError(t, copies.Registry{Store: env.Views()}.Register(t.Context(), view.Name))
+		d.prepare(view)
 	}
 	return d
 }
 
+func (d direct) mongoCopy(view string) projection.Copy {
+	serving, err := projection.Serving(d.t.Context(), d.env.ViewsDB(), view)
+	require.NoError(d.t, err)
+	return serving
+}
+
+func (d direct) postgresCopy(view string) projection.PostgresCopy {
+	serving, err := projection.ServingPostgres(d.t.Context(), d.env.Postgres, d.env.ViewsName(), view)
+	require.NoError(d.t, err)
+	return serving
+}
+
+func (d direct) collection(view string, table query.Table) *mongo.Collection {
+	return d.mongoCopy(view).Collection(table.Name)
+}
+
+func (d direct) prepare(view projection.View) {
+	if d.env.Postgres != nil {
+		require.NoError(d.t, view.Postgres.Prepare(d.t.Context(), d.env.Postgres, d.postgresCopy(view.Name)))
+	} else {
+		require.NoError(d.t, view.Prepare(d.t.Context(), d.mongoCopy(view.Name)))
+	}
+}
+
 func (d direct) apply(batch []*events.Event) {
-	for i, view := range d.views {
-		require.NoError(d.t, copies.Registry{DB: d.db}.Transact(d.t.Context(), func(ctx context.Context) error {
-			return view.Apply(ctx, d.copies[i], batch)
-		}))
+	ctx := d.t.Context()
+	for _, view := range d.views {
+		stored, err := copies.FindServing(ctx, d.env.Views(), view.Name)
+		require.NoError(d.t, err)
+		switch store := d.env.Views().(type) {
+		case pgviews.Store:
+			c := d.postgresCopy(view.Name)
+			err = store.Advance(ctx, stored, stored.Progress, func(tx pgx.Tx) error { return view.Postgres.Apply(ctx, tx, c, batch) })
+		case mongoviews.Store:
+			c := d.mongoCopy(view.Name)
+			err = store.Advance(ctx, stored, stored.Progress, func(ctx context.Context) error { return view.Apply(ctx, c, batch) })
+		}
+		require.NoError(d.t, err)
 	}
 }
 

@@ -69,17 +69,29 @@ func TestHoldersAndActivePlayersStayExactAsTablesGrow(t *testing.T) {
 		same(t, want, activity, "activity")
 	}
 	require.Less(t, d.largestDocument(), 4<<10)
-	testenv.CheckQueryPlans(t, d.db, func() {
+	d.checkPlans(t, func() {
 		_, err := d.TopHolders(t.Context(), gold, 1)
 		require.NoError(t, err)
 	})
 }
 
+// checkPlans has MongoDB explain run's queries. TestPostgresReadsLittleOfALargeView is its counterpart.
+func (d direct) checkPlans(t *testing.T, run func()) {
+	if d.env.Postgres != nil {
+		run()
+		return
+	}
+	testenv.CheckQueryPlans(t, d.env.ViewsDB(), run)
+}
+
 func (d direct) largestDocument() (size int) {
-	names, err := d.db.ListCollectionNames(d.t.Context(), bson.M{})
+	if d.env.Postgres != nil {
+		return d.largestRow()
+	}
+	names, err := d.env.ViewsDB().ListCollectionNames(d.t.Context(), bson.M{})
 	require.NoError(d.t, err)
 	for _, name := range names {
-		cursor, err := d.db.Collection(name).Find(d.t.Context(), bson.M{})
+		cursor, err := d.env.ViewsDB().Collection(name).Find(d.t.Context(), bson.M{})
 		require.NoError(d.t, err)
 		for cursor.Next(d.t.Context()) {
 			size = max(size, len(cursor.Current))
@@ -128,37 +140,6 @@ func TestABusyPlayersHistoryPagesThroughOneInstant(t *testing.T) {
 	require.Equal(t, want, got)
 }
 
-func TestTTLsFollowTheirSettings(t *testing.T) {
-	t.Parallel()
-	d, s := newDirect(t, views.Audit(0), views.Economy(48*time.Hour)), newScript(time.Second)
-	s.grant("p1", "currency:gold", 1)
-	d.apply(s.events)
-	// expiring returns a TTL index's seconds, and how many documents have a date in its field.
-	expiring := func(view int, name string) (seconds int32, documents int64) {
-		collection := d.copies[view].Collection(name)
-		indexes, err := collection.Indexes().ListSpecifications(t.Context())
-		require.NoError(t, err)
-		for _, index := range indexes {
-			if index.ExpireAfterSeconds != nil {
-				seconds = *index.ExpireAfterSeconds
-				documents, err = collection.CountDocuments(t.Context(), bson.M{index.KeysDocument.Index(0).Key(): bson.M{"$type": "date"}})
-				require.NoError(t, err)
-			}
-		}
-		return seconds, documents
-	}
-	seconds, documents := expiring(1, query.SeriesCollection)
-	require.EqualValues(t, 48*3600, seconds)
-	require.EqualValues(t, 3, documents, "the flow, supply and activity of one minute")
-
-	for _, ttl := range []time.Duration{time.Hour, 2 * time.Hour, 0} {
-		require.NoError(t, views.Audit(ttl).Prepare(t.Context(), d.copies[0]))
-		seconds, documents := expiring(0, query.AuditCollection)
-		require.EqualValues(t, ttl.Seconds(), seconds)
-		require.Equal(t, ttl > 0, documents == 1)
-	}
-}
-
 func TestBadQueriesNameTheirFault(t *testing.T) {
 	t.Parallel()
 	const gold = "currency:gold"
@@ -169,6 +150,7 @@ func TestBadQueriesNameTheirFault(t *testing.T) {
 		"no control character":  errOf(d.Audit(ctx, query.AuditQuery{Player: "p\x1f1"})),
 		"as in currency:gold":   errOf(d.Audit(ctx, query.AuditQuery{Player: "p1", Asset: "gold"})),
 		"cursor is not":         errOf(d.Audit(ctx, query.AuditQuery{Player: "p1", Cursor: "abcd"})),
+		"cursor is not one":     errOf(d.Assets(ctx, query.AssetQuery{Cursor: "AA"})),
 		"ends before it starts": errOf(d.Audit(ctx, query.AuditQuery{Player: "p1", From: now, To: now.Add(-1)})),
 		"that this query":       errOf(d.Provenance(ctx, query.ProvenanceQuery{InstanceID: "i", Cursor: "b3RoZXI"})),
 		"hops must be":          errOf(d.Transfers(ctx, query.TransferQuery{Account: "player:p1", Hops: 6})),
@@ -205,19 +187,4 @@ func TestTransfersAreCutAtTheLimitNearestFirst(t *testing.T) {
 		require.Equal(t, want, got)
 		require.Equal(t, limit < 3, graph.Truncated)
 	}
-}
-
-func TestAWalkThatOutgrowsMongoDBsMemoryIsRefused(t *testing.T) {
-	t.Parallel()
-	d := newDirect(t, views.Transfers())
-	// A few padded edges stand in for the half a million that would fill the walk's 100 MB.
-	padding := make([]byte, 8<<20)
-	for i := range 14 {
-		edge := bson.M{"from": "player:hub", "to": fmt.Sprint("player:", i), "padding": padding}
-		_, err := d.copies[0].Collection(query.TransfersCollection).InsertOne(t.Context(), edge)
-		require.NoError(t, err)
-	}
-	_, err := d.Transfers(withPatience(t), query.TransferQuery{Account: "player:hub"})
-	require.ErrorIs(t, err, query.ErrBadQuery)
-	require.ErrorContains(t, err, "fewer hops")
 }

@@ -26,7 +26,7 @@ const partitions = 4
 func TestViewsEqualARecountAfterKillsAndRedelivery(t *testing.T) {
 	t.Parallel()
 	env := testenv.New(t, partitions)
-	reader := query.NewReader(env.ViewsDB())
+	reader := query.NewReader(env.Views())
 	processor := env.Start(t, "processor")
 	projector := env.Start(t, "projector")
 	game, err := client.New(client.Config{Brokers: env.KafkaConfig.Brokers, Namespace: string(env.Namespace)})
@@ -189,7 +189,7 @@ func checkQueryPlans(t *testing.T, d direct, all []*events.Event) {
 	ctx, player, last := t.Context(), traffic.PlayerID(0), all[len(all)-1]
 	minutes := query.Range{Resolution: query.Minute, To: last.Time}
 	ok := func(_ any, err error) { t.Helper(); require.NoError(t, err) }
-	testenv.CheckQueryPlans(t, d.db, func() {
+	d.checkPlans(t, func() {
 		page, err := d.Audit(ctx, query.AuditQuery{Player: player, Limit: 10})
 		require.NoError(t, err)
 		for _, q := range []query.AuditQuery{

@@ -1,11 +1,10 @@
-package views
+package fold
 
 import (
 	"bytes"
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/s2"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
-	"github.com/satchel/satchel/pkg/projection"
 )
 
 const (
@@ -28,23 +26,13 @@ const (
 )
 
 // Audit is each player's history: their own commands, and others' that concerned them.
-// Entries expire after ttl, or never if it is zero.
-func Audit(ttl time.Duration) projection.View {
-	return projection.View{
-		Name: query.AuditView,
-		Prepare: func(ctx context.Context, c projection.Copy) error {
-			runs := c.Collection(query.AuditCollection)
-			if err := index(ctx, runs, query.AuditIndex); err != nil {
-				return err
-			}
-			return expire(ctx, runs, "time", ttl)
-		},
-		Apply: applyAudit,
-	}
-}
+var Audit = View{query.AuditView, []query.Table{query.RunsTable}, foldAudit}
 
-func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) error {
-	histories := make(map[string][]*events.Event, len(batch))
+// histories is the events to add to each player's history.
+type histories map[string][]*events.Event
+
+func foldAudit(batch []*events.Event) (Change, error) {
+	histories := make(histories, len(batch))
 	for _, e := range batch {
 		histories[e.Subject] = append(histories[e.Subject], e)
 		for _, player := range e.Data.Affects {
@@ -53,14 +41,18 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 			}
 		}
 	}
-	// One part is packed while MongoDB inserts the part before it.
+	return histories, nil
+}
+
+// Write packs one part while the database inserts the part before it.
+func (h histories) Write(ctx context.Context, w Writer) error {
 	parts := make(chan []query.AuditRun, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(parts)
 		// Inserting in the index's order touches each of its pages once.
-		for players := range slices.Chunk(slices.Sorted(maps.Keys(histories)), partPlayers) {
-			runs, err := pack(players, histories)
+		for players := range slices.Chunk(slices.Sorted(maps.Keys(h)), partPlayers) {
+			runs, err := h.pack(players)
 			if err != nil {
 				return err
 			}
@@ -74,7 +66,7 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 	})
 	group.Go(func() error {
 		for runs := range parts {
-			if err := insert(ctx, c.Collection(query.AuditCollection), runs); err != nil {
+			if err := w.InsertRuns(ctx, runs); err != nil {
 				return err
 			}
 		}
@@ -83,10 +75,10 @@ func applyAudit(ctx context.Context, c projection.Copy, batch []*events.Event) e
 	return group.Wait()
 }
 
-func pack(players []string, histories map[string][]*events.Event) ([]query.AuditRun, error) {
+func (h histories) pack(players []string) ([]query.AuditRun, error) {
 	var runs runWriter
 	for _, player := range players {
-		for _, e := range histories[player] {
+		for _, e := range h[player] {
 			entry, err := entryFor(player, e)
 			if err != nil {
 				return nil, err

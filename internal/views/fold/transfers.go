@@ -1,36 +1,19 @@
-package views
+package fold
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
-
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
-	"github.com/satchel/satchel/pkg/projection"
 )
 
 // Transfers is who passed value to whom. Value passes when mail is claimed, a trade is accepted, an
 // order is sold, or goods enter or leave a guild's vault.
-func Transfers() projection.View {
-	return projection.View{
-		Name: query.TransfersView,
-		Prepare: func(ctx context.Context, c projection.Copy) error {
-			edges := c.Collection(query.TransfersCollection)
-			if err := index(ctx, edges, bson.D{{Key: "from", Value: 1}, {Key: "asset", Value: 1}}); err != nil {
-				return err
-			}
-			return index(ctx, edges, bson.D{{Key: "to", Value: 1}, {Key: "asset", Value: 1}})
-		},
-		Apply: applyTransfers,
-	}
-}
+var Transfers = View{query.TransfersView, []query.Table{query.EdgesTable}, foldTransfers}
 
 type edge struct{ from, to, asset, via string }
 
@@ -44,23 +27,32 @@ type passed struct {
 // edges is what a batch adds to each edge.
 type edges map[edge]*passed
 
-func applyTransfers(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+func foldTransfers(batch []*events.Event) (Change, error) {
 	sums := edges{}
 	for _, e := range batch {
 		if err := sums.addEvent(e); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	var writes []mongo.WriteModel
+	transfers := newSums(query.EdgesTable, addTransfer)
 	for key, sum := range sums {
-		writes = append(writes, upsert(query.Transfer{From: key.from, To: key.to, Asset: key.asset, Via: key.via}.Key(), bson.M{
-			"$setOnInsert": bson.M{"from": key.from, "to": key.to, "asset": key.asset, "via": key.via},
-			"$inc":         bson.M{"amount": sum.amount.decimal(), "count": sum.events},
-			"$min":         bson.M{"first": sum.first},
-			"$max":         bson.M{"last": sum.last},
-		}))
+		transfer := query.Transfer{
+			From: key.from, To: key.to, Asset: key.asset, Via: key.via,
+			Amount: sum.amount.text(), Count: sum.events, First: sum.first, Last: sum.last,
+		}
+		transfers.add(transfer.Key(), transfer)
 	}
-	return write(ctx, c.Collection(query.TransfersCollection), writes)
+	return transfers, nil
+}
+
+func addTransfer(sum *query.Transfer, more query.Transfer) {
+	sum.Amount, sum.Count = sum.Amount.Plus(more.Amount), sum.Count+more.Count
+	if more.First.Before(sum.First) {
+		sum.First = more.First
+	}
+	if more.Last.After(sum.Last) {
+		sum.Last = more.Last
+	}
 }
 
 // addEvent reads both parties from the escrows' images, so it needs no earlier event.

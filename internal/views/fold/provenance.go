@@ -1,22 +1,18 @@
-package views
+package fold
 
 import (
 	"bytes"
-	"context"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
-	"github.com/satchel/satchel/pkg/projection"
 )
 
 // Provenance is each instance's life, a step for every change from its minting on.
-func Provenance() projection.View {
-	return projection.View{Name: query.ProvenanceView, Apply: applyProvenance}
-}
+var Provenance = View{query.ProvenanceView, []query.Table{query.StepsTable}, foldProvenance}
 
-func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Event) error {
-	var steps []query.StepDocument
+func foldProvenance(batch []*events.Event) (Change, error) {
+	steps := additions{table: query.StepsTable}
 	for _, e := range batch {
 		// Most events change no instance, and searching is far cheaper than decoding.
 		if !bytes.Contains(e.Data.Replay, []byte(`"instances"`)) {
@@ -24,7 +20,7 @@ func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Eve
 		}
 		effects, err := effectsOf[state.Effects](e)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		leaves := map[string]string{}
 		for _, posting := range e.Data.Postings {
@@ -40,8 +36,8 @@ func applyProvenance(ctx context.Context, c projection.Copy, batch []*events.Eve
 			if len(effects.Instances) == 1 {
 				step.Outcome = e.Data.Outcome
 			}
-			steps = append(steps, query.StepDocument{ID: step.Key(), Step: step})
+			steps.rows = append(steps.rows, Row{Key: step.Key(), Value: step})
 		}
 	}
-	return insert(ctx, c.Collection(query.ProvenanceCollection), steps)
+	return steps, nil
 }

@@ -1,17 +1,15 @@
-package views
+package fold
 
 import (
-	"context"
 	"strings"
 
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
-	"github.com/satchel/satchel/pkg/projection"
 )
 
-// applyHoldings keeps a table for each asset. Only a player's own commands post to their account,
+// foldHoldings keeps a roster for each asset. Only a player's own commands post to their account,
 // and those come in order, so no holding is ever negative.
-func applyHoldings(ctx context.Context, c projection.Copy, batch []*events.Event) error {
+func foldHoldings(batch []*events.Event) Change {
 	type holding struct{ asset, player string }
 	changes := make(map[holding]*total, len(batch))
 	for _, e := range batch {
@@ -28,8 +26,8 @@ func applyHoldings(ctx context.Context, c projection.Copy, batch []*events.Event
 	for key := range changes {
 		holders[key.asset] = append(holders[key.asset], key.player)
 	}
-	return updateTables(ctx, c, holders, func(asset, player string, held query.Total) query.Total {
+	return renumbering{holders, func(asset, player string, held query.Total) query.Total {
 		sum := held.Int()
 		return query.Total(sum.Add(sum, &changes[holding{asset, player}].n).String())
-	})
+	}}
 }
