@@ -46,6 +46,8 @@ type Store interface {
 	Overdue(ctx context.Context, kind state.Kind, now time.Time, after Deadline, limit int) ([]Deadline, error)
 	// SaveCatalog keeps a catalog's text under its hash, and notes it as the one last put to use.
 	SaveCatalog(ctx context.Context, hash string, text []byte) error
+	// EachCatalog visits every saved text, starting with the one that was last used longest ago.
+	EachCatalog(ctx context.Context, visit func(text []byte)) error
 }
 
 // Tx reads one snapshot, taken at its first call, and writes all or nothing.

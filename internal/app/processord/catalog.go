@@ -14,19 +14,20 @@ import (
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/pipeline/processor"
+	"github.com/satchel/satchel/internal/store"
 )
 
 // catalogFile is the last good reading of a catalog.
 type catalogFile struct {
 	path    string
-	formats formatReader
+	store   store.Store
 	logger  zerolog.Logger
 	hangups chan os.Signal
 	current atomic.Pointer[processor.Edition]
 }
 
-func openCatalog(path string, formats formatReader, logger zerolog.Logger) (*catalogFile, error) {
-	f := &catalogFile{path: path, formats: formats, logger: logger, hangups: make(chan os.Signal, 1)}
+func openCatalog(path string, store store.Store, logger zerolog.Logger) (*catalogFile, error) {
+	f := &catalogFile{path: path, store: store, logger: logger, hangups: make(chan os.Signal, 1)}
 	edition, err := f.read()
 	if err != nil {
 		return nil, err
@@ -51,22 +52,38 @@ func (f *catalogFile) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	refusal, err := admit(ctx, f.formats, edition.Catalog)
+	refusal, err := admit(ctx, f.store, edition.Catalog)
 	if err := cmp.Or(refusal, err); err != nil {
 		return err
 	}
+	edition.Follow(f.current.Load().Catalog)
 	f.use(edition)
 	return nil
+}
+
+// recall tells the catalog what the namespace's past ones defined.
+func (f *catalogFile) recall(ctx context.Context) error {
+	current := f.current.Load().Catalog
+	return f.store.EachCatalog(ctx, func(text []byte) {
+		if earlier, err := catalog.Parse(text); err != nil {
+			f.logger.Warn().Err(err).Msg("a past catalog cannot be read, so what it bound is not known")
+		} else {
+			current.Follow(earlier)
+		}
+	})
 }
 
 // awaitAdmission waits for the database, and fails if the namespace cannot take the catalog.
 func (f *catalogFile) awaitAdmission(ctx context.Context) error {
 	for {
-		refusal, err := admit(ctx, f.formats, f.current.Load().Catalog)
+		refusal, err := admit(ctx, f.store, f.current.Load().Catalog)
+		if refusal == nil && err == nil {
+			err = f.recall(ctx)
+		}
 		if err == nil {
 			return refusal
 		}
-		f.logger.Warn().Err(err).Msg("waiting to learn whether the namespace's format allows the catalog")
+		f.logger.Warn().Err(err).Msg("waiting to compare the catalog with the namespace's format and past catalogs")
 		if (clock.System{}).Sleep(ctx, time.Second) != nil {
 			return nil
 		}

@@ -79,14 +79,14 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return checkServer(ctx, env, store) })
 	tasks.Go(func() error {
-		catalog.reloadOnHangup(ctx)
-		return nil
-	})
-	tasks.Go(func() error {
 		// Joining first would take partitions from processors that can serve them.
 		if err := catalog.awaitAdmission(ctx); err != nil {
 			return err
 		}
+		tasks.Go(func() error {
+			catalog.reloadOnHangup(ctx)
+			return nil
+		})
 		active := func() format.Format { return formatForAssignment(ctx, store) }
 		group := env.Kafka.Group(env.Namespace.Processors(), env.Namespace.Commands(), flags.SessionTimeout, active, env.Logger)
 		return group.Run(ctx, func(ctx context.Context, assignment stream.Assignment) {

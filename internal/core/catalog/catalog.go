@@ -35,6 +35,7 @@ type Catalog struct {
 	needs format.Format
 	// openings remembers each table's Opening.
 	openings sync.Map
+	retired  retired
 }
 
 // Bag gives a new player's bag size and the most that player.update may set.

@@ -7,19 +7,19 @@ import (
 )
 
 // boundPrefix, with an asset, names a counter that is 1 if the asset was bound when it last came to
-// or left the player. It answers once the definition is gone.
+// or left the player. It answers where no catalog does, as after a replay: events restore no catalog.
 const boundPrefix = "bound:"
 
 func (d *draft) boundCurrency(id string) bool {
-	if currency := d.Catalog.Currencies[id]; currency != nil {
-		return currency.Bound
+	if bound, known := d.Catalog.BoundCurrency(id); known {
+		return bound
 	}
 	return d.counter(boundPrefix+currencyAsset(id)) > 0
 }
 
 func (d *draft) boundTemplate(id string) bool {
-	if template := d.Catalog.Items[id]; template != nil {
-		return template.Bound
+	if bound, known := d.Catalog.BoundItem(id); known {
+		return bound
 	}
 	return d.counter(boundPrefix+itemAsset(id)) > 0
 }

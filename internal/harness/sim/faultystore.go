@@ -73,6 +73,10 @@ func (f faultyStore) Overdue(ctx context.Context, kind state.Kind, now time.Time
 	return ask(f.actor, "looks for deadlines", func() ([]store.Deadline, error) { return f.inner.Overdue(ctx, kind, now, after, limit) })
 }
 
+func (f faultyStore) EachCatalog(ctx context.Context, visit func([]byte)) error {
+	return f.inner.EachCatalog(ctx, visit)
+}
+
 func (f faultyStore) SaveCatalog(ctx context.Context, hash string, text []byte) error {
 	return f.tell("saves the catalog", func() error { return f.inner.SaveCatalog(ctx, hash, text) })
 }

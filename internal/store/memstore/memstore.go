@@ -22,6 +22,7 @@ type Store struct {
 	settings  store.Settings
 	data      tables
 	published map[int]store.Published
+	catalogs  []savedCatalog
 	// clock counts writes. A transaction may not write a shared document whose entry in written
 	// is later than its snapshot.
 	clock   int64
@@ -199,8 +200,33 @@ func (s *Store) Overdue(_ context.Context, kind state.Kind, now time.Time, after
 	return first(due, limit), nil
 }
 
-// SaveCatalog implements store.Store. Nothing reads a catalog back through the interface.
-func (s *Store) SaveCatalog(context.Context, string, []byte) error { return nil }
+type savedCatalog struct {
+	hash string
+	text []byte
+}
+
+// SaveCatalog implements store.Store.
+func (s *Store) SaveCatalog(_ context.Context, hash string, text []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	saved := savedCatalog{hash, slices.Clone(text)}
+	if i := slices.IndexFunc(s.catalogs, func(c savedCatalog) bool { return c.hash == hash }); i >= 0 {
+		saved = s.catalogs[i]
+		s.catalogs = slices.Delete(s.catalogs, i, i+1)
+	}
+	s.catalogs = append(s.catalogs, saved)
+	return nil
+}
+
+// EachCatalog implements store.Store.
+func (s *Store) EachCatalog(_ context.Context, visit func([]byte)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, saved := range s.catalogs {
+		visit(slices.Clone(saved.text))
+	}
+	return nil
+}
 
 // open returns the open escrows of one kind, by id.
 func (t tables) open(kind state.Kind) []*state.Escrow {

@@ -18,6 +18,20 @@ func (s *Store) SaveCatalog(ctx context.Context, hash string, text []byte) error
 	return err
 }
 
+// EachCatalog implements store.Store.
+func (s *Store) EachCatalog(ctx context.Context, visit func([]byte)) error {
+	cursor, err := s.db.Collection(catalogs).Find(ctx, bson.D{}, options.Find().SetSort(ascending("usedAt")))
+	if err != nil {
+		return err
+	}
+	defer cursor.Close(ctx)
+	for cursor.Next(ctx) {
+		_, text, _ := cursor.Current.Lookup("text").BinaryOK()
+		visit(text)
+	}
+	return cursor.Err()
+}
+
 // LatestCatalog returns the text of the catalog last put to use, or nil if there is none.
 func (s *Store) LatestCatalog(ctx context.Context) ([]byte, error) {
 	type document struct {

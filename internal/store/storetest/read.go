@@ -120,6 +120,20 @@ var readDuties = []duty{
 		f.NoError(err)
 		same(f, want, found.Inboxes)
 	}},
+	{"catalogs come back in the order of their last use", func(f *fixture) {
+		save := func(name string) { f.NoError(f.store.SaveCatalog(f.Context(), name, []byte(name))) }
+		for _, names := range [][]string{{"spring", "summer"}, {"summer", "spring"}} {
+			save(names[0])
+			// Two uses within one tick of the database's clock have no order.
+			for tries, ordered := 0, false; !ordered; tries++ {
+				f.Less(tries, 100)
+				save(names[1])
+				var texts []string
+				f.NoError(f.store.EachCatalog(f.Context(), func(text []byte) { texts = append(texts, string(text)) }))
+				ordered = slices.Equal(names, texts[max(0, len(texts)-2):])
+			}
+		}
+	}},
 	{"overdue escrows come in pages, by deadline and id", func(f *fixture) {
 		mail := func(name string, status state.Status, from string, due *time.Time) state.Document {
 			m := &state.Mail{Escrow: f.escrow(name, status, from, "bob"), Stamp: f.stamp(1)}
