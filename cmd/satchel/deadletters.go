@@ -10,6 +10,7 @@ import (
 
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/deadletter"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -26,7 +27,7 @@ func (c deadLettersList) Run(ctx context.Context, env *service.Env) error {
 	if c.Limit < 1 {
 		return errors.New("--limit must be at least 1")
 	}
-	letters, total, err := deadletter.Latest(ctx, env.Kafka, env.Namespace, c.Limit)
+	letters, total, err := deadletter.Latest(ctx, env.Kafka, env.Namespace, c.Limit, stream.MaxValueBytes)
 	if err != nil {
 		return err
 	}

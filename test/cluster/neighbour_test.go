@@ -37,6 +37,7 @@ var burdens = []struct {
 }{
 	{"nothing", func(*cluster) func() { return func() {} }},
 	{"lane-wedge", func(c *cluster) func() { return c.wedges(1, 1) }},
+	{"eight-wedges", func(c *cluster) func() { return c.wedges(burdened, 1) }},
 	{"heavy-stream", func(c *cluster) func() { return c.wedges(1, 20) }},
 	{"heavy-streams", func(c *cluster) func() { return c.wedges(burdened, 4) }},
 	{"retries", func(c *cluster) func() { return c.retries(1, 2000) }},

@@ -32,7 +32,7 @@ type deadLettersInput struct {
 }
 
 func (g *gateway) readDeadLetters(ctx context.Context, in *deadLettersInput) (deadLetters, error) {
-	letters, total, err := deadletter.Latest(ctx, g.log, g.namespace, in.Limit)
+	letters, total, err := deadletter.Latest(ctx, g.log, g.namespace, in.Limit, previewBytes)
 	latest := deadLetters{Total: total}
 	for _, l := range letters {
 		latest.Items = append(latest.Items, deadLetter{l.Cause, l.Topic, l.Partition, l.Offset, l.Time, preview(l.Key), preview(l.Value), l.Size})

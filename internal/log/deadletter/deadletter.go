@@ -15,8 +15,9 @@ import (
 )
 
 // Latest returns the newest limit dead letters, newest first, and the number of records on the topic.
-// A letter that was written twice, as happens after a crash, is returned once.
-func Latest(ctx context.Context, log stream.Log, namespace stream.Namespace, limit int) (letters []events.DeadLetter, total int64, err error) {
+// A letter that was written twice, as happens after a crash, is returned once. Each keeps up to
+// valueBytes of its key and of its value, so that a caller who shows less does not hold them all.
+func Latest(ctx context.Context, log stream.Log, namespace stream.Namespace, limit, valueBytes int) (letters []events.DeadLetter, total int64, err error) {
 	topic := namespace.DeadLetters()
 	bounds, err := log.Bounds(ctx, topic)
 	if err != nil {
@@ -41,7 +42,9 @@ func Latest(ctx context.Context, log stream.Log, namespace stream.Namespace, lim
 				return nil, 0, fmt.Errorf("reading dead letters: %w", f.Err)
 			}
 			for _, record := range f.Records {
-				letters = append(letters, decode(topic, f.Partition, record))
+				letter := decode(topic, f.Partition, record)
+				letter.Key, letter.Value = start(letter.Key, valueBytes), start(letter.Value, valueBytes)
+				letters = append(letters, letter)
 			}
 			if next[f.Partition] = f.Next; f.Next >= bounds[f.Partition].End {
 				delete(next, f.Partition)
@@ -52,15 +55,17 @@ func Latest(ctx context.Context, log stream.Log, namespace stream.Namespace, lim
 	return letters, total, nil
 }
 
+func start(data []byte, size int) []byte { return slices.Clone(data[:min(len(data), size)]) }
+
 // decode shows a foreign record as a dead letter of its own, rather than hide it or the rest.
 func decode(topic string, partition int, record stream.Record) events.DeadLetter {
 	var letter events.DeadLetter
-	if json.Unmarshal(record.Value, &letter) == nil && letter.Cause != "" {
+	if record.Omitted == 0 && json.Unmarshal(record.Value, &letter) == nil && letter.Cause != "" {
 		return letter
 	}
 	return events.DeadLetter{
 		Cause: "this record was not written by Satchel", Topic: topic, Partition: partition, Offset: record.Offset,
-		Time: record.Time.UTC(), Key: record.Key, Value: record.Value, Size: len(record.Value),
+		Time: record.Time.UTC(), Key: record.Key, Value: record.Value, Size: len(record.Value) + record.Omitted,
 	}
 }
 

@@ -76,10 +76,15 @@ func (o *Outbox) tryOnce(ctx context.Context, batches []stream.Batch) (failed []
 	return failed
 }
 
+// Knows reports whether a topic can be addressed without asking a broker.
+func (o *Outbox) Knows(topic string) bool {
+	known := o.replyTopics[topic]
+	return known.partitions > 0 && o.clock.Now().Sub(known.checkedAt) <= replyTopicLifetime
+}
+
 // Address adds a record to a parcel, for its key's partition of a topic.
 func (o *Outbox) Address(ctx context.Context, parcel *Parcel, topic string, record stream.Record) error {
-	known, now := o.replyTopics[topic], o.clock.Now()
-	if known.partitions == 0 || now.Sub(known.checkedAt) > replyTopicLifetime {
+	if !o.Knows(topic) {
 		described, err := o.log.Describe(ctx, topic)
 		if err != nil {
 			return fmt.Errorf("%s: %w", topic, err)
@@ -87,9 +92,8 @@ func (o *Outbox) Address(ctx context.Context, parcel *Parcel, topic string, reco
 		if len(o.replyTopics) >= maxReplyTopics {
 			clear(o.replyTopics)
 		}
-		known = replyTopic{min(described.Partitions, stream.MaxPartitions), now}
-		o.replyTopics[topic] = known
+		o.replyTopics[topic] = replyTopic{min(described.Partitions, stream.MaxPartitions), o.clock.Now()}
 	}
-	parcel.Add(topic, stream.PartitionOf(string(record.Key), known.partitions), record)
+	parcel.Add(topic, stream.PartitionOf(string(record.Key), o.replyTopics[topic].partitions), record)
 	return nil
 }

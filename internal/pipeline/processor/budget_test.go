@@ -118,6 +118,28 @@ func TestRepeatedResultsCountTowardsABatch(t *testing.T) {
 	assert.Less(t, answeredBeforeBob, retries)
 }
 
+func TestUnknownReplyTopicsCountTowardsABatch(t *testing.T) {
+	const count = 400
+	r := newRig(t)
+	var largest int
+	config := r.config()
+	config.MaxBatch = count
+	config.Store = commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+		largest = max(largest, len(batch.Entries))
+		return tx.Commit(ctx, batch)
+	}}
+	var records []stream.Record
+	for i := range count {
+		records = append(records, command(alice, fmt.Sprint("r", i),
+			fmt.Sprintf(`"type":"grant","payload":{"currencies":{"gold":1}},"replyTo":"%s.absent%d"`, r.Namespace.Results(), i)))
+	}
+	r.send(records...)
+	_, stop := r.run(config)
+	r.awaitCount("commands_applied", count)
+	stop()
+	assert.LessOrEqual(t, largest, 251)
+}
+
 // sinkLog hands one topic's records to a function instead of writing them.
 type sinkLog struct {
 	stream.Log

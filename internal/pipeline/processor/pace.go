@@ -16,6 +16,8 @@ const (
 	readAllowance = 16 << 20
 	// workUnit is what one unit of rules.Decision.Work stands for.
 	workUnit = 100 * time.Nanosecond
+	// replyTopicWork stands for the round trip that a sender's own result topic may take to look up.
+	replyTopicWork = int(time.Millisecond / workUnit)
 )
 
 // A turn is heavy if it passes both of these: many cheap commands are not.
@@ -62,8 +64,15 @@ func (l *Lane) plan() (shared, alone []*arrival) {
 			light = append(light, p)
 		}
 	}
-	// What a short queue leaves of its share goes to the longer ones.
-	slices.SortStableFunc(light, func(a, b *partition) int { return cmp.Compare(len(a.queue), len(b.queue)) })
+	// What a small queue leaves of its share goes to the larger ones. Bytes are also the best guess
+	// at which of them is about to turn out heavy.
+	queued := make(map[*partition]int, len(light))
+	for _, p := range light {
+		for _, a := range p.queue[:min(len(p.queue), p.limit)] {
+			queued[p] += 1 + len(a.Value)
+		}
+	}
+	slices.SortStableFunc(light, func(a, b *partition) int { return cmp.Compare(queued[a], queued[b]) })
 	return l.takeBatch(append(light, heavy...)), alone
 }
 

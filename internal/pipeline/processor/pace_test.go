@@ -36,7 +36,9 @@ func TestPlan(t *testing.T) {
 		return numbers
 	}
 
-	assert.Equal(t, [2][]int{{2, 1, 1, 1, 1, 1, 1, 0, 0}, {4}}, plan(), "short queues first, heavy ones last, and the doubted in turn")
+	assert.Equal(t, [2][]int{{2, 1, 1, 1, 1, 1, 1, 0, 0}, {4}}, plan(), "small queues first, heavy ones last, and the doubted in turn")
+	l.partitions[2].queue[0].Value = make([]byte, 1000)
+	assert.Equal(t, 1, plan()[0][0], "one large command waits for many small ones")
 	l.heavyAfter = time.Now().Add(time.Hour)
 	assert.NotContains(t, plan()[0], 0, "a heavy partition rests while light ones wait")
 	l.partitions = l.partitions[:1]

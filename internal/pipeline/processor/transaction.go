@@ -27,6 +27,8 @@ type transaction struct {
 	locked  []state.Key
 	started time.Time
 	reads   store.Allowance
+	// replyTopics are those that have been charged for.
+	replyTopics map[string]bool
 	// committing is set once all is decided.
 	committing bool
 
@@ -94,7 +96,7 @@ func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.K
 // does not reach stays queued.
 func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
 	turns, left := turnsOf(batch), batchBudget
-	t.now = t.lane.Clock.Now()
+	t.now, t.replyTopics = t.lane.Clock.Now(), map[string]bool{}
 	for i := 0; i < len(turns) && left > 0; i++ {
 		turn, budget := turns[i], left/time.Duration(len(turns)-i)
 		share := &share{partition: turn[0].partition, offered: len(turn), to: turn[0].partition.progress}
@@ -118,6 +120,9 @@ func (t *transaction) respond(ctx context.Context, a *arrival, share *share) err
 		return nil
 	}
 	reply := outbox.Reply{To: a.request.ReplyTo, Headers: carriedHeaders(a.Headers)}
+	if reply.To != "" && !t.replyTopics[reply.To] && !t.lane.outbox.Knows(reply.To) {
+		t.replyTopics[reply.To], t.work = true, replyTopicWork
+	}
 	if first := t.answers[keyOf(a)]; first.event != nil {
 		reply.Result = rules.Repeat(t.world, a.request, first.event)
 		t.bytes += first.size
