@@ -64,12 +64,7 @@ func (s *secured) createACLs(t *testing.T, acls *kmsg.CreateACLsRequest) {
 	admin, err := kgo.NewClient(kgo.SeedBrokers(s.plaintext))
 	require.NoError(t, err)
 	defer admin.Close()
-	created, err := acls.RequestWith(t.Context(), admin)
-	require.NoError(t, err)
-	for _, result := range created.Results {
-		require.Zero(t, result.ErrorCode)
-	}
-	testenv.Eventually(t, "the broker to hold the ACLs", func() bool {
+	countHeld := func() int {
 		all := kmsg.DescribeACLsRequest{
 			ResourceType: kmsg.ACLResourceTypeAny, ResourcePatternType: kmsg.ACLResourcePatternTypeAny,
 			Operation: kmsg.ACLOperationAny, PermissionType: kmsg.ACLPermissionTypeAny,
@@ -80,6 +75,13 @@ func (s *secured) createACLs(t *testing.T, acls *kmsg.CreateACLsRequest) {
 		for _, resource := range held.Resources {
 			count += len(resource.ACLs)
 		}
-		return count == len(acls.Creations)
-	})
+		return count
+	}
+	want := countHeld() + len(acls.Creations)
+	created, err := acls.RequestWith(t.Context(), admin)
+	require.NoError(t, err)
+	for _, result := range created.Results {
+		require.Zero(t, result.ErrorCode)
+	}
+	testenv.Eventually(t, "the broker to hold the ACLs", func() bool { return countHeld() == want })
 }

@@ -75,6 +75,7 @@ func TestSecuredServers(t *testing.T) {
 	t.Run("a Kafka refusal is one line", s.kafkaRefusals)
 	t.Run("a refused service exits with one message", s.serviceRefusals)
 	t.Run("the documented privileges suffice", s.documentedPrivileges)
+	t.Run("a denied forward or dead letter stalls no lane", s.deniedDiversions)
 }
 
 func (s *secured) kafkaRefusals(t *testing.T) {
