@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/pkg/commands"
 )
 
 // catalogRecheck is how long the gateway may go on using a catalog that has been replaced.
@@ -72,6 +74,9 @@ func languagesOf(c *catalog.Catalog) []string {
 	for _, currency := range c.Currencies {
 		maps.Copy(written, currency.Name)
 	}
+	for _, pool := range c.Pools {
+		maps.Copy(written, pool.Name)
+	}
 	for _, item := range c.Items {
 		maps.Copy(written, item.Name)
 	}
@@ -100,11 +105,29 @@ type catalogNames struct {
 	Languages      []string       `json:"languages" doc:"Every language that some name is written in."`
 	Currencies     []currencyName `json:"currencies"`
 	Items          []itemName     `json:"items"`
+	Pools          []poolName     `json:"pools,omitempty" doc:"Names that a cost may use, and that nobody holds."`
+
+	Reset   catalogReset    `json:"reset"`
+	Offers  []catalogOffer  `json:"offers,omitempty"`
+	Recipes []catalogRecipe `json:"recipes,omitempty"`
+	Loot    []catalogLoot   `json:"loot,omitempty"`
+	Market  catalogMarket   `json:"market"`
+	Trades  catalogTrades   `json:"trades"`
 }
 
 type currencyName struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID       string        `json:"id"`
+	Name     string        `json:"name"`
+	Cap      int64         `json:"cap"`
+	Bound    bool          `json:"bound,omitzero"`
+	Overflow string        `json:"overflow" enum:"mail,discard"`
+	Regen    *catalogRegen `json:"regen,omitempty"`
+}
+
+type poolName struct {
+	ID        string   `json:"id"`
+	Name      string   `json:"name"`
+	SpendFrom []string `json:"spendFrom"`
 }
 
 type itemName struct {
@@ -115,6 +138,13 @@ type itemName struct {
 	// Slot and Durability are set on equipment only.
 	Slot       string `json:"slot,omitempty"`
 	Durability int64  `json:"durability,omitzero"`
+
+	Bound               bool            `json:"bound,omitzero"`
+	Use                 *catalogUse     `json:"use,omitempty"`
+	MaxOwned            int64           `json:"maxOwned,omitzero"`
+	Duplicate           commands.Goods  `json:"duplicate,omitzero"`
+	ExpiresAfterSeconds int64           `json:"expiresAfterSeconds,omitzero"`
+	Properties          json.RawMessage `json:"properties,omitempty" doc:"The game's own data."`
 }
 
 type catalogInput struct {
@@ -122,7 +152,7 @@ type catalogInput struct {
 }
 
 func (g *gateway) addCatalogRoute() {
-	get(g, "/v1/catalog", "getCatalog", "The names of currencies and items, in a chosen language", g.readCatalog)
+	get(g, "/v1/catalog", "getCatalog", "The catalog, with names in a chosen language", g.readCatalog)
 }
 
 func (g *gateway) readCatalog(ctx context.Context, in *catalogInput) (catalogNames, error) {
@@ -137,18 +167,28 @@ func (g *gateway) readCatalog(ctx context.Context, in *catalogInput) (catalogNam
 	if latest.Hash == "" {
 		return catalogNames{}, huma.Error404NotFound("No processor has stored a catalog yet.")
 	}
-	names := catalogNames{Hash: latest.Hash, BagSlots: latest.Bag.Slots, EquipmentSlots: latest.EquipmentSlots, Languages: languagesOf(latest)}
+	names := catalogEconomyOf(latest)
 	suited := understood(names.Languages, wanted)
-	for _, id := range slices.Sorted(maps.Keys(latest.Currencies)) {
-		names.Currencies = append(names.Currencies, currencyName{id, NameIn(latest.Currencies[id].Name, suited, id)})
-	}
-	for _, id := range slices.Sorted(maps.Keys(latest.Items)) {
-		item := latest.Items[id]
-		named := itemName{ID: id, Name: NameIn(item.Name, suited, id), Tags: item.Tags, MaxStack: item.MaxStack}
+	names.Currencies = inOrder(latest.Currencies, func(id string, c *catalog.Currency) currencyName {
+		named := currencyName{id, NameIn(c.Name, suited, id), c.Cap, c.Bound, "mail", (*catalogRegen)(c.Regen)}
+		if c.DiscardOverflow {
+			named.Overflow = "discard"
+		}
+		return named
+	})
+	names.Pools = inOrder(latest.Pools, func(id string, pool *catalog.Pool) poolName {
+		return poolName{id, NameIn(pool.Name, suited, id), pool.SpendFrom}
+	})
+	names.Items = inOrder(latest.Items, func(id string, item *catalog.Item) itemName {
+		named := itemName{
+			ID: id, Name: NameIn(item.Name, suited, id), Tags: item.Tags, MaxStack: item.MaxStack, Bound: item.Bound,
+			Use: (*catalogUse)(item.Use), MaxOwned: item.MaxOwned, Duplicate: item.Duplicate,
+			ExpiresAfterSeconds: item.ExpiresAfterSeconds, Properties: json.RawMessage(item.Properties),
+		}
 		if item.Equipment != nil {
 			named.Slot, named.Durability = item.Equipment.Slot, item.Equipment.Durability
 		}
-		names.Items = append(names.Items, named)
-	}
+		return named
+	})
 	return names, nil
 }

@@ -2,7 +2,9 @@ package gateway_test
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -169,6 +171,30 @@ func checkCatalog(t *testing.T, r *rig) {
 	testenv.Eventually(t, "the default bag follows the catalog", func() bool {
 		return read[gateway.Lobby](t, r, lobbyRoute, "playerId", "nobody").BagSlots == 250
 	})
+
+	use := func(text []byte) {
+		patched, err := catalog.Parse(text)
+		require.NoError(t, err)
+		require.NoError(t, mongostore.New(r.env.StateDB()).SaveCatalog(t.Context(), patched.Hash, text))
+		testenv.Eventually(t, "the gateway has the catalog", func() bool {
+			return read[struct{ Hash string }](t, r, "/v1/catalog").Hash == patched.Hash
+		})
+	}
+	gacha, err := os.ReadFile("../../../examples/gacha.catalog.yaml")
+	require.NoError(t, err)
+	use(gacha)
+	defer use(text)
+	served := string(read[json.RawMessage](t, r, "/v1/catalog"))
+	for _, part := range []string{
+		`"reset":{"at":"04:00","zone":"Asia/Tokyo"}`, `"spendFrom":["gem_free","gem_paid"]`,
+		`"overflow":"discard","regen":{"amount":1,"everySeconds":300,"upTo":120}`,
+		`"maxOwned":1,"duplicate":{"items":[{"templateId":"shard","quantity":5}]},"properties":{"rarity":4}`,
+		`"expiresAfterSeconds":604800`, `"loot":"spring","limit":{"count":1,"per":"day"}`, `"requires":{"level":5,`,
+		`"pity":{"at":90,"softFrom":74,"step":0.06,"counter":"five_star"}`, `"pity":{"at":2,"counter":"five"}`,
+		`"least":{"items":[{"templateId":"ore","quantity":1}]}`, `"prices":{"ore":{"gold":{"min":1,"max":1000}}}`,
+	} {
+		require.Contains(t, served, part)
+	}
 }
 
 // oddIDs would each break something that took an id for a path, a query, markup or a formula.
