@@ -15,11 +15,16 @@ import (
 )
 
 // beyondSchemas matches the problems that only the loader can find, since they compare values.
-var beyondSchemas = regexp.MustCompile(`not defined under|at a profit|more than maxSlots|above max`)
+var beyondSchemas = regexp.MustCompile(`not defined under|at a profit|more than maxSlots|above max|more than cap|before at|shares the counter|more equipment than`)
 
 func TestTheCatalogSchemaAgreesWithTheLoader(t *testing.T) {
+	agree(t, "../catalog.yaml", 0, -1, 0.5, 100_001, "x", []int{})
+	agree(t, "../examples/gacha.catalog.yaml", 0, 100_001, "x")
+}
+
+func agree(t *testing.T, path string, substitutes ...any) {
 	// JSON has no numbers as keys.
-	text := regexp.MustCompile(`(?m)^  (\d+):`).ReplaceAll(read(t, "../catalog.yaml"), []byte(`  "$1":`))
+	text := regexp.MustCompile(`(?m)^  (\d+):`).ReplaceAll(read(t, path), []byte(`  "$1":`))
 	var tree any
 	require.NoError(t, yaml.Unmarshal(text, &tree))
 	document, err := json.Marshal(tree)
@@ -27,7 +32,7 @@ func TestTheCatalogSchemaAgreesWithTheLoader(t *testing.T) {
 	schema := compile(t, "catalog.schema.json")
 	require.NoError(t, validate(schema, document))
 
-	for edit, edited := range edits(t, document, 0, -1, 0.5, 100_001, "x", []int{}) {
+	for edit, edited := range edits(t, document, substitutes...) {
 		_, err := catalog.Parse(edited)
 		faulty, _ := errors.AsType[*catalog.Error](err)
 		refused := faulty != nil && slices.ContainsFunc(faulty.Problems, func(p catalog.Problem) bool {

@@ -48,7 +48,7 @@ func (c *Catalog) odds(lootID string, exact budget) ([]PrizeRate, error) {
 		table := c.Loot[id]
 		for _, counter := range table.Counters() {
 			if other, shared := counted[counter]; shared {
-				return nil, fmt.Errorf("one opening reaches both %q and %q, which share the counter %q: ask for the odds of each", other, id, counter)
+				return nil, fmt.Errorf("one opening reaches both %q and %q, which share the counter %q: their rates depend on each other, and cannot be worked out", other, id, counter)
 			}
 			counted[counter] = id
 		}

@@ -54,3 +54,15 @@ func TestOddsKeepEveryRateWhenTheFractionsAreTooLong(t *testing.T) {
 	assert.InEpsilon(t, 1e-60, last.WithPity.Float, 1e-9)
 	assert.NotNil(t, drops[0].Base.Exact)
 }
+
+func TestOddsThatCannotBeWorkedOutSaySo(t *testing.T) {
+	const text = `loot:
+  both: {entries: [{weight: 1, loot: inner, pity: {at: 3, counter: inner}}, {weight: 1}]}
+  inner: {entries: [{weight: 1, pity: 5}, {weight: 1}]}
+  vast: {entries: [{weight: 1, pity: 10000}, {weight: 1, pity: 10000}, {weight: 9}]}`
+	_, err := parse(t, text).Odds("both")
+	require.ErrorContains(t, err, `share the counter "inner"`)
+	_, err = parse(t, text).Odds("vast")
+	require.ErrorContains(t, err, "too many combinations")
+	assert.Contains(t, warnings(t, text), "there may be a loop that it did not find")
+}

@@ -127,3 +127,30 @@ func BenchmarkCheck(b *testing.B) {
 		})
 	}
 }
+
+func TestProfitThroughTheKeysOfFormatTwo(t *testing.T) {
+	const (
+		pull   = "offers: {pull: {price: <%d gold>, loot: t%s}}\nloot: {t: {%s}}"
+		ranged = "drops: [{chance: 0.5, gives: {currencies: {gold: {min: 10, max: 30}}}}]"
+		// The wait is 1 + 3/4 + 3/16 draws, so this pays 16 on average.
+		soft = "entries: [{weight: 1, gives: <31 gold>, pity: {at: 3, softFrom: 2, step: 0.5}}, {weight: 3}]"
+	)
+	for text, gains := range map[string]bool{
+		fmt.Sprintf(pull, 9, "", ranged):                                                               true,
+		fmt.Sprintf(pull, 10, "", ranged):                                                              false,
+		fmt.Sprintf(pull, 15, "", soft):                                                                true,
+		fmt.Sprintf(pull, 16, "", soft):                                                                false,
+		fmt.Sprintf(pull, 1, ", limit: {count: 1, per: day}", ranged):                                  false,
+		fmt.Sprintf(pull, 1, ", requires: {level: 9}", ranged):                                         true,
+		fmt.Sprintf(pull, 1, "", "until: 2029-01-01, "+ranged):                                         false,
+		"offers: {a: {price: <1 group>, gives: <2 gem>}}":                                              true,
+		"offers: {a: {price: <2 group>, gives: <2 gem>}}":                                              false,
+		"recipes: {a: {takes: <1 gold>, gives: <2 gold>, limit: {count: 1, per: day}}}":                false,
+		"items: {a: {use: {gives: <2 gold>}}}\noffers: {a: {price: <1 gold>, gives: <1 a>}}":           true,
+		"items: {a: {maxOwned: 1, duplicate: <2 gold>}}\noffers: {a: {price: <1 gold>, gives: <1 a>}}": true,
+		"items: {a: {maxOwned: 1, duplicate: <1 gold>}}\noffers: {a: {price: <1 gold>, gives: <1 a>}}": false,
+	} {
+		got := warnings(t, "currencies: {gold: {}, gem: {}, group: {spendFrom: [gold, gem]}}\n"+text)
+		assert.Equal(t, gains, strings.Contains(got, "makes unlimited profit"), "%s\n%s", text, got)
+	}
+}
