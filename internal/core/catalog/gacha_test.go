@@ -154,7 +154,7 @@ func TestEachMisuseOfANewKeyIsOneProblemOnItsLine(t *testing.T) {
 		{", loot: summer", "", "gives is required"},
 		{"loot: summer", "loot: winter", "not defined under loot"},
 		{"{gem: 160}}, loot: spring", "{gem: 160}}, loot: spring, until: 2019-01-01", "can never be used"},
-		{"level: 5", "levle: 5", "unknown key"},
+		{"level: 5", "minLevel: 5", "unknown key"},
 		{"pass, quantity: 1", "pas, quantity: 1", "not defined under items"},
 		{"sword, quantity: 2", "sword, quantity: 501", "500 instances"},
 		{"ore, quantity: 10", "ore, quantity: {min: 1, max: 2}", "must be a whole number"},
