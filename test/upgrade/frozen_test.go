@@ -7,12 +7,14 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/pkg/events"
@@ -49,9 +51,14 @@ func TestAFrozenOldProcessorCannotCommit(t *testing.T) {
 			require.NoError(t, frozen.Signal(syscall.SIGCONT))
 			s.awaitProblem(frozen, "format is newer")
 			require.Equal(t, before, s.stored())
-			s.stop(frozen)
 
+			// The old processor leads the group, and must not keep a share from the new one.
+			testenv.Eventually(t, "the old processor to rejoin", func() bool { return len(s.members()) == 1 })
 			s.Start(t, "processor", session)
+			testenv.Eventually(t, "the new processor to hold every partition", func() bool {
+				members := s.members()
+				return len(members) == 2 && !slices.ContainsFunc(members, func(m stream.Member) bool { return m.Assigned != (m.Format == format.Two) })
+			})
 			result := s.send(grant("waiting"))
 			require.Equal(t, int64(5), result.Changed.Currencies["gold"])
 			require.Equal(t, map[int]int{2: 1}, s.requireAnsweredOnce([]events.Result{result}))

@@ -4,6 +4,7 @@ package upgrade_test
 
 import (
 	"fmt"
+	"os/exec"
 	"syscall"
 	"testing"
 
@@ -84,10 +85,7 @@ func TestRollOutRollBackAndUpgrade(t *testing.T) {
 	s.upgradeOnceEvicted()
 	s.awaitWork(newProcessor, share)
 	require.NoError(t, oldProcessor.Signal(syscall.SIGCONT))
-	testenv.Eventually(t, "the old processor to rejoin", func() bool {
-		members, _ := s.Kafka.Members(t.Context(), s.Namespace.Processors())
-		return len(members) == 2
-	})
+	testenv.Eventually(t, "the old processor to rejoin", func() bool { return len(s.members()) == 2 })
 	s.awaitWork(newProcessor, share)
 	answers = append(answers, finish()...)
 	require.Contains(t, s.run("satchel", "", "upgrade"), "active format: 2\nlatest format: 2\nnothing to upgrade")
@@ -107,6 +105,13 @@ func TestRollOutRollBackAndUpgrade(t *testing.T) {
 	s.run(old(t, "oldclient"), "", "follow", fmt.Sprint(formats[1]+formats[2]))
 	s.requireNoStepBack()
 	s.run("satchel", "", "verify")
+	for _, args := range [][]string{{"verify"}, {"replay", "--all"}} {
+		command := exec.Command(old(t, "satchel"), args...)
+		command.Env = s.Variables()
+		output, err := command.CombinedOutput()
+		require.Error(t, err)
+		require.Contains(t, string(output), "upgrade Satchel")
+	}
 }
 
 // requireRefusal needs an old processor in the group.

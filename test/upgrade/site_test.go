@@ -84,6 +84,12 @@ func (s site) stored() []store.Partition {
 	return stored
 }
 
+// members is empty while the group rebalances.
+func (s site) members() []stream.Member {
+	members, _ := s.Kafka.Members(s.t.Context(), s.Namespace.Processors())
+	return members
+}
+
 // awaitWork waits until a processor has itself applied so many more commands.
 func (s site) awaitWork(p *testenv.Process, commands float64) {
 	s.t.Helper()

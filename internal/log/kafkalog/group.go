@@ -43,7 +43,7 @@ type group struct {
 
 // Group returns a membership of the named consumer group. Its Run waits out outages and a missing
 // topic, returns nil when its context ends, and otherwise an error that wraps stream.ErrRefused.
-// While it leads the group, a member that cannot serve the format that active returns gets no partitions.
+// A member that cannot serve the format that active returns is kept from holding partitions.
 func (c *Client) Group(name, topic string, sessionTimeout time.Duration, active func() format.Format, logger zerolog.Logger) stream.Group {
 	return &group{
 		client: c, name: name, topic: topic, sessionTimeout: sessionTimeout, active: active,
@@ -132,8 +132,11 @@ func (g *group) attend(ctx context.Context, topic stream.Topic, serve func(conte
 }
 
 func (g *group) serveGeneration(ctx context.Context, generation *kafka.Generation, serve func(context.Context, stream.Assignment)) {
+	var background sync.WaitGroup
+	defer background.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	background.Go(func() { g.unseatUnable(ctx) })
 	served := make(chan struct{})
 	defer close(served)
 	// The member rejoins only when this function returns, so no one is given its partitions before.
@@ -171,20 +174,25 @@ func (g *group) leave(ctx context.Context) error {
 	if g.memberID == "" {
 		return nil
 	}
+	if err := g.remove(ctx, g.memberID); err != nil {
+		return err
+	}
+	g.memberID = ""
+	return nil
+}
+
+// remove takes any member out of the group, and is content if it has gone already.
+func (g *group) remove(ctx context.Context, memberID string) error {
 	coordinator, err := g.client.coordinator(ctx, g.name)
 	if err != nil {
 		return err
 	}
 	left, err := ask[*leavegroup.Response](ctx, g.client.pool, coordinator,
-		&leavegroup.Request{GroupID: g.name, MemberID: g.memberID, Members: []leavegroup.RequestMember{{MemberID: g.memberID}}})
-	if err != nil {
-		return err
-	}
-	if kafka.Error(left.ErrorCode).Temporary() {
+		&leavegroup.Request{GroupID: g.name, MemberID: memberID, Members: []leavegroup.RequestMember{{MemberID: memberID}}})
+	if err == nil && kafka.Error(left.ErrorCode).Temporary() {
 		return codeError(left.ErrorCode, "")
 	}
-	g.memberID = ""
-	return nil
+	return err
 }
 
 // dialer makes connections that close when life ends, since ConsumerGroup takes no context.

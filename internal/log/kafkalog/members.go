@@ -13,6 +13,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/describegroups"
 	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 )
@@ -37,6 +38,29 @@ func able(members []kafka.GroupMember, active format.Format) []kafka.GroupMember
 	return kept
 }
 
+// unseatUnable deals with a member that holds partitions it cannot serve: one that led the group, or
+// was assigned them before an upgrade. Removed, it joins again behind a leader that gives it none.
+func (g *group) unseatUnable(ctx context.Context) {
+	for (clock.System{}).Sleep(ctx, topicCheckEvery) == nil {
+		members, err := g.client.Members(ctx, g.name)
+		if err != nil {
+			continue
+		}
+		older := slices.DeleteFunc(members, func(m stream.Member) bool { return m.Format >= format.Latest })
+		if !slices.ContainsFunc(older, func(m stream.Member) bool { return m.Assigned }) {
+			return // until the next generation
+		}
+		active := g.active()
+		for _, m := range older {
+			if m.Format < active {
+				// The first removal ends this generation, and any member left behind could lead the next.
+				err := g.remove(context.WithoutCancel(ctx), m.ID)
+				g.logger.Warn().Err(err).Str("host", m.Host).Msg("removing a processor that is too old for the namespace from the group; stop it")
+			}
+		}
+	}
+}
+
 // Members lists a consumer group. It fails with stream.ErrRebalancing until the group has settled,
 // because only then does a broker pass on what the members said of themselves.
 func (c *Client) Members(ctx context.Context, group string) ([]stream.Member, error) {
@@ -53,10 +77,18 @@ func (c *Client) Members(ctx context.Context, group string) ([]stream.Member, er
 	var members []stream.Member
 	for _, m := range described.Members {
 		var subscription consumer.Subscription
-		if err := protocol.Unmarshal(m.MemberMetadata, 0, &subscription); err != nil {
+		var assignment consumer.Assignment
+		err := protocol.Unmarshal(m.MemberMetadata, 0, &subscription)
+		if err == nil && len(m.MemberAssignment) > 0 {
+			err = protocol.Unmarshal(m.MemberAssignment, 0, &assignment)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("member %s of group %s is not a consumer: %w", m.MemberID, group, err)
 		}
-		members = append(members, stream.Member{ID: m.MemberID, Host: m.ClientHost, Format: announced(subscription.UserData)})
+		members = append(members, stream.Member{
+			ID: m.MemberID, Host: m.ClientHost, Format: announced(subscription.UserData),
+			Assigned: slices.ContainsFunc(assignment.AssignedPartitions, func(t consumer.TopicPartition) bool { return len(t.Partitions) > 0 }),
+		})
 	}
 	return members, nil
 }

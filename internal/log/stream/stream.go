@@ -129,6 +129,8 @@ type Member struct {
 	ID, Host string
 	// Format is the latest that it can serve.
 	Format format.Format
+	// Assigned is set if it holds any partition.
+	Assigned bool
 }
 
 // Assignment is one member's share for one generation of a group.
