@@ -110,7 +110,7 @@ func TestRollOutRollBackAndUpgrade(t *testing.T) {
 		command.Env = s.Variables()
 		output, err := command.CombinedOutput()
 		require.Error(t, err)
-		require.Contains(t, string(output), "upgrade Satchel")
+		require.Contains(t, string(output), "this release reads")
 	}
 }
 
