@@ -4,8 +4,9 @@
 # cannot change once commands have been sent. Commands and events always have exactly this many.
 partitions: 32
 
-# Copies of each partition, or one for each broker if the cluster has fewer. With three or more,
-# min.insync.replicas defaults to 2: a write survives the loss of a broker, and so does writing.
+# Copies of each partition. A cluster with fewer brokers, counting any that are down, gets one for
+# each and a warning. With three or more, min.insync.replicas defaults to 2: a write survives the
+# loss of a broker, and so does writing. unclean.leader.election.enable is set to false.
 replicas: 3
 
 # Under `config` goes any of Kafka's topic settings. Other topics may set their own `partitions`.

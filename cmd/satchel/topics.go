@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/topics"
@@ -26,5 +27,6 @@ func (c topicsApplyCommand) Run(ctx context.Context, env *service.Env) error {
 	}
 	report, err := topics.Apply(ctx, env.Kafka, env.Namespace, spec)
 	fmt.Print(report)
+	fmt.Fprint(os.Stderr, report.Warning())
 	return err
 }

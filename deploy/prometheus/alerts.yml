@@ -46,6 +46,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps failing and taking its partitions over again."
+      - alert: SatchelEventTopicUnsafe
+        expr: max by (setting) (satchel_event_topic_unsafe) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The event topic's {{ $labels.setting }} lets Kafka discard events. Run `satchel topics apply`.
+      - alert: SatchelKafkaThrottled
+        expr: rate(satchel_kafka_throttled_seconds_total[5m]) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A Kafka quota is slowing {{ $labels.instance }}.
       - alert: SatchelDeadLetters
         expr: increase(satchel_dead_letters_total[10m]) > 0
         labels: {severity: warning}

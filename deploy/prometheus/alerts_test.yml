@@ -3,6 +3,26 @@ rule_files: [alerts.yml]
 tests:
   - interval: 1m
     input_series:
+      - {series: 'satchel_event_topic_unsafe{setting="retention.ms", instance="a"}', values: 0 0 1x12}
+      - {series: 'satchel_event_topic_unsafe{setting="retention.ms", instance="b"}', values: 0x14}
+      - {series: 'satchel_event_topic_unsafe{setting="cleanup.policy", instance="a"}', values: 0x14}
+      - {series: 'satchel_kafka_throttled_seconds_total{instance="a"}', values: 0+30x14}
+      - {series: 'satchel_kafka_throttled_seconds_total{instance="b"}', values: 0+1x14}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: SatchelEventTopicUnsafe, exp_alerts: []}
+      - eval_time: 2m
+        alertname: SatchelEventTopicUnsafe
+        exp_alerts:
+          - exp_labels: {severity: critical, setting: retention.ms}
+            exp_annotations: {summary: "The event topic's retention.ms lets Kafka discard events. Run `satchel topics apply`."}
+      - {eval_time: 4m, alertname: SatchelKafkaThrottled, exp_alerts: []}
+      - eval_time: 12m
+        alertname: SatchelKafkaThrottled
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: A Kafka quota is slowing a.}
+  - interval: 1m
+    input_series:
       - {series: 'up{job="satchel-processor", instance="a"}', values: 1 1 0x8}
       - {series: 'up{job="satchel-processor", instance="b"}', values: 1x5 0x4}
       - {series: 'up{job="satchel-projector"}', values: 1x10}

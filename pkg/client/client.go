@@ -43,6 +43,8 @@ type Config struct {
 	// ReplyTopic is the default ReplyTo of typed commands: an existing topic, starting "NS.results.",
 	// that the processor may write. Without one, the client downloads every sender's results.
 	ReplyTopic string
+	// ClientID names the program in Kafka's quotas and logs. It is "satchel-client" when empty.
+	ClientID string
 }
 
 // Client is safe for concurrent use. One serves a whole process.
@@ -82,7 +84,7 @@ func New(config Config) (*Client, error) {
 	if config.ReplyTopic != "" && !isReplyTopic(namespace, config.ReplyTopic) {
 		return nil, fmt.Errorf("the reply topic %q does not start with %q", config.ReplyTopic, namespace.Results()+".")
 	}
-	log := kafkalog.New(kafkalog.Config{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL})
+	log := kafkalog.New(kafkalog.Config{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL, ClientID: cmp.Or(config.ClientID, "satchel-client")})
 	return open(log, func() { log.Close() }, namespace, config.ReplyTopic), nil
 }
 

@@ -52,6 +52,8 @@ type Config struct {
 	Logger zerolog.Logger
 	// Metrics, if set, receives the satchel_view_* metrics.
 	Metrics prometheus.Registerer
+	// ClientID names the program in Kafka's quotas and logs. It is "satchel-projection" when empty.
+	ClientID string
 }
 
 // Runner keeps views up to date. Any number may run the same view: one writes and the rest stand by.
@@ -100,7 +102,7 @@ func New(config Config, views ...View) (*Runner, error) {
 	r := &Runner{
 		views:     slices.Clone(views),
 		namespace: stream.Namespace(config.Namespace),
-		kafka:     kafkalog.New(kafkalog.Config{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL}),
+		kafka:     kafkalog.New(kafkalog.Config{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL, ClientID: cmp.Or(config.ClientID, "satchel-projection")}),
 		database:  database,
 		registry:  copies.Registry{Store: database},
 		logger:    config.Logger,

@@ -14,6 +14,7 @@ import (
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/log/topics"
 	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/pipeline/sweeper"
 	"github.com/satchel/satchel/internal/store/mongostore"
@@ -78,6 +79,10 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return checkServer(ctx, env, store) })
+	tasks.Go(func() error {
+		topics.NewWatcher(env.Kafka, env.Namespace, env.Metrics, env.Logger).Run(ctx)
+		return nil
+	})
 	tasks.Go(func() error {
 		// Joining first would take partitions from processors that can serve them.
 		if err := catalog.awaitAdmission(ctx); err != nil {

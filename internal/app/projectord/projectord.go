@@ -39,7 +39,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	chosen := []projection.View{views.Audit(flags.AuditTTL), views.Provenance(), views.Transfers(), views.Economy(flags.MinuteTTL)}
 	chosen = slices.DeleteFunc(chosen, func(v projection.View) bool { return !slices.Contains(flags.Views, v.Name) })
 	config := projection.Config{
-		Brokers: env.KafkaConfig.Brokers, TLS: env.KafkaConfig.TLS, SASL: env.KafkaConfig.SASL,
+		Brokers: env.KafkaConfig.Brokers, TLS: env.KafkaConfig.TLS, SASL: env.KafkaConfig.SASL, ClientID: env.KafkaConfig.ClientID,
 		Namespace: string(env.Namespace), Logger: env.Logger, Metrics: env.Metrics,
 	}
 	if config.Postgres = env.Postgres; env.Postgres == nil {

@@ -47,7 +47,7 @@ func (f Flags) Open(ctx context.Context) (*Env, error) {
 	env := &Env{
 		Namespace:   stream.Namespace(f.Namespace),
 		Logger:      newLogger().Level(level),
-		KafkaConfig: kafkalog.Config{Brokers: f.Brokers, TLS: tlsConfig, SASL: mechanism},
+		KafkaConfig: kafkalog.Config{Brokers: f.Brokers, TLS: tlsConfig, SASL: mechanism, ClientID: cmp.Or(f.clientID, "satchel")},
 		Metrics:     prometheus.NewRegistry(),
 		Mux:         http.NewServeMux(),
 	}
@@ -56,6 +56,9 @@ func (f Flags) Open(ctx context.Context) (*Env, error) {
 	}
 	env.Kafka = kafkalog.New(env.KafkaConfig)
 	env.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	env.Metrics.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+		Name: "satchel_kafka_throttled_seconds_total", Help: "Time that Kafka's quotas made the process wait, summed over brokers and kinds of request.",
+	}, func() float64 { return kafkalog.Throttled().Seconds() }))
 	env.routeHealth()
 	return env, nil
 }

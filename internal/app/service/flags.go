@@ -17,6 +17,9 @@ type Flags struct {
 	LogLevel        string   `default:"info" enum:"debug,info,warn,error" help:"Least level to log: ${enum}."`
 
 	KafkaSecurity `embed:"" prefix:"kafka-"`
+
+	// clientID names the program to Kafka, so that each can have its own quota.
+	clientID string
 }
 
 const defaultMongoURI = "mongodb://127.0.0.1:27017/?directConnection=true"

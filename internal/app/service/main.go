@@ -24,6 +24,7 @@ func Main[F any](name, summary, address string, serve func(context.Context, *Env
 		Version kong.VersionFlag `env:"-" help:"Print the version."`
 	}
 	Parse(&flags, name, summary, kong.Vars{"address": address})
+	flags.Common.clientID = "satchel-" + name
 	Run(name, flags.Common, func(ctx context.Context, env *Env) error {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", flags.HTTP)
 		if err != nil {

@@ -113,7 +113,7 @@ func (c *Client) produce(ctx context.Context, leader string, queue []*outgoing) 
 		return
 	}
 
-	err := c.pool.send(ctx, leader, 0, func(conn *conn) error {
+	err := c.pool.send(ctx, route{leader, protocol.Produce}, 0, func(conn *conn) error {
 		response, err := roundTrip[*produce.Response](conn, request)
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@
 package kafkalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"sync"
@@ -16,11 +17,8 @@ import (
 	"github.com/satchel/satchel/internal/log/stream"
 )
 
-const (
-	clientID = "satchel"
-	// requestTimeout covers connecting, sending and the answer, beyond any wait asked of the broker.
-	requestTimeout = 10 * time.Second
-)
+// requestTimeout covers connecting, sending and the answer, beyond any wait asked of the broker.
+const requestTimeout = 10 * time.Second
 
 // Isolation levels.
 const (
@@ -36,6 +34,8 @@ type Config struct {
 	TLS *tls.Config
 	// SASL is nil for no login.
 	SASL sasl.Mechanism
+	// ClientID names the program in the brokers' quotas and logs. It is "satchel" if empty.
+	ClientID string
 }
 
 // Client is a stream.Log on Kafka.
@@ -57,10 +57,11 @@ var _ stream.Log = (*Client)(nil)
 
 // New returns a client that connects when it is first used.
 func New(config Config) *Client {
+	config.ClientID = cmp.Or(config.ClientID, "satchel")
 	life, end := context.WithCancel(context.Background())
 	return &Client{
 		config:   config,
-		pool:     &pool{config: config, idle: map[string][]*conn{}},
+		pool:     &pool{config: config, life: life, idle: map[string][]*conn{}, throttles: throttles{until: map[route]time.Time{}}},
 		life:     life,
 		end:      end,
 		layouts:  map[string]*layout{},

@@ -29,7 +29,10 @@ type conn struct {
 	*protocol.Conn
 	// socket lies under any TLS. Closing it interrupts a request without waiting for the peer.
 	socket    net.Conn
+	format    *kmsg.RequestFormatter
 	idleSince time.Time
+	// mutedUntil is when a broker that has throttled the connection will read from it again.
+	mutedUntil time.Time
 }
 
 func dial(ctx context.Context, config Config, address string) (*conn, error) {
@@ -45,7 +48,7 @@ func dial(ctx context.Context, config Config, address string) (*conn, error) {
 		}
 		wire = tls.Client(socket, settings)
 	}
-	c := &conn{Conn: protocol.NewConn(wire, clientID), socket: socket}
+	c := &conn{Conn: protocol.NewConn(wire, config.ClientID), socket: socket, format: kmsg.NewRequestFormatter(kmsg.FormatterClientID(config.ClientID))}
 	err = c.use(ctx, func(c *conn) error {
 		if err := c.agreeVersions(); err != nil {
 			return explainHandshake(err)
@@ -141,16 +144,21 @@ func (c *conn) logIn(ctx context.Context, mechanism sasl.Mechanism) error {
 // roundTrip sends one of kafka-go's requests.
 func roundTrip[Response protocol.Message](c *conn, request protocol.Message) (Response, error) {
 	message, err := c.RoundTrip(request)
+	c.mute(throttleMillis(message))
 	response, _ := message.(Response)
 	return response, err
 }
 
-var rawFormat = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
+func (c *conn) mute(millis int32) {
+	if millis > 0 {
+		c.mutedUntil = time.Now().Add(time.Duration(millis) * time.Millisecond)
+	}
+}
 
 // rawRoundTrip sends the two requests that kafka-go cannot serve: its Metadata stops short of
 // topic ids, and its Fetch holds 64 KiB for every record batch, however small.
 func (c *conn) rawRoundTrip(request kmsg.Request, response kmsg.Response) error {
-	if _, err := c.Write(rawFormat.AppendRequest(nil, request, 0)); err != nil {
+	if _, err := c.Write(c.format.AppendRequest(nil, request, 0)); err != nil {
 		return err
 	}
 	var length [4]byte
@@ -170,5 +178,10 @@ func (c *conn) rawRoundTrip(request kmsg.Request, response kmsg.Response) error 
 		return err
 	}
 	response.SetVersion(request.GetVersion())
-	return response.ReadFrom(body[header:])
+	err := response.ReadFrom(body[header:])
+	if throttled, ok := response.(kmsg.ThrottleResponse); ok && err == nil {
+		millis, _ := throttled.Throttle()
+		c.mute(millis)
+	}
+	return err
 }

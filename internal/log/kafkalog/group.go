@@ -198,7 +198,7 @@ func (g *group) remove(ctx context.Context, memberID string) error {
 // dialer makes connections that close when life ends, since ConsumerGroup takes no context.
 func (g *group) dialer(life context.Context) *kafka.Dialer {
 	return &kafka.Dialer{
-		ClientID: clientID, Timeout: requestTimeout, TLS: g.client.config.TLS, SASLMechanism: g.client.config.SASL,
+		ClientID: g.client.config.ClientID, Timeout: requestTimeout, TLS: g.client.config.TLS, SASLMechanism: g.client.config.SASL,
 		DialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
 			socket, err := (&net.Dialer{Timeout: requestTimeout}).DialContext(life, network, address)
 			if err != nil {

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 const (
@@ -69,7 +72,7 @@ func (r *reader) startPoll(leader string, from map[int]int64, wait time.Duration
 	go func() {
 		defer cancel()
 		var response kmsg.FetchResponse
-		p.err = r.client.pool.query(ctx, leader, wait, func(c *conn) error { return c.rawRoundTrip(request, &response) })
+		p.err = r.client.pool.query(ctx, route{leader, protocol.Fetch}, wait, func(c *conn) error { return c.rawRoundTrip(request, &response) })
 		if p.err == nil {
 			p.err = codeError(response.ErrorCode, "")
 		}
@@ -80,4 +83,23 @@ func (r *reader) startPoll(leader string, from map[int]int64, wait time.Duration
 		r.signal()
 	}()
 	return p
+}
+
+// throttleEnd is when a quota last let, or will next let, the reader fetch from a leader.
+func (r *reader) throttleEnd(leader string) time.Time {
+	return r.client.pool.throttles.end(route{leader, protocol.Fetch})
+}
+
+// throttled has an entry with no progress for each partition that waits for a quota and is not in
+// fetched, so that the caller does not take the silence for an outage.
+func (r *reader) throttled(from map[int]int64, fetched []stream.Fetched) (waiting []stream.Fetched) {
+	for partition, offset := range from {
+		leader, known := r.leaders[partition]
+		if known && time.Now().Before(r.throttleEnd(leader)) &&
+			!slices.ContainsFunc(fetched, func(f stream.Fetched) bool { return f.Partition == partition }) {
+			end := max(offset, r.told[partition].End)
+			waiting = append(waiting, stream.Fetched{Partition: partition, Next: offset, End: end, HighWatermark: max(end, r.told[partition].HighWatermark)})
+		}
+	}
+	return waiting
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,40 +23,49 @@ var errNoAnswer = errors.New("no answer in time")
 // pool keeps idle connections by broker address.
 type pool struct {
 	config Config
+	// life ends when the client closes.
+	life      context.Context
+	throttles throttles
+
 	mu     sync.Mutex
 	idle   map[string][]*conn // oldest first
 	closed bool
 }
 
-// send runs talk once on a connection to address. wait is how long the broker may hold the request.
-func (p *pool) send(ctx context.Context, address string, wait time.Duration, talk func(*conn) error) error {
-	_, err := p.try(ctx, address, wait, talk)
+// send runs talk once on a connection to a broker, after any throttle. wait is how long the broker
+// may hold the request.
+func (p *pool) send(ctx context.Context, to route, wait time.Duration, talk func(*conn) error) error {
+	_, err := p.try(ctx, to, wait, talk)
 	return err
 }
 
 // query is send for a request that is harmless to repeat, so that a connection left over from
 // before a broker's restart costs the caller nothing.
-func (p *pool) query(ctx context.Context, address string, wait time.Duration, talk func(*conn) error) error {
-	stale, err := p.try(ctx, address, wait, talk)
+func (p *pool) query(ctx context.Context, to route, wait time.Duration, talk func(*conn) error) error {
+	stale, err := p.try(ctx, to, wait, talk)
 	if stale {
-		_, err = p.try(ctx, address, wait, talk)
+		_, err = p.try(ctx, to, wait, talk)
 	}
 	return err
 }
 
 // ask is query for one of kafka-go's requests.
 func ask[Response protocol.Message](ctx context.Context, p *pool, address string, request protocol.Message) (response Response, err error) {
-	err = p.query(ctx, address, 0, func(c *conn) error {
+	err = p.query(ctx, route{address, request.ApiKey()}, 0, func(c *conn) error {
 		response, err = roundTrip[Response](c, request)
 		return err
 	})
 	return response, err
 }
 
-func (p *pool) try(ctx context.Context, address string, wait time.Duration, talk func(*conn) error) (stale bool, err error) {
+func (p *pool) try(ctx context.Context, to route, wait time.Duration, talk func(*conn) error) (stale bool, err error) {
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
+	if err := p.throttles.await(ctx, p.life, to); err != nil {
+		return false, err
+	}
+	address := to.address
 	limited, cancel := context.WithTimeoutCause(ctx, wait+requestTimeout, errNoAnswer)
 	defer cancel()
 	c, err := p.take(address)
@@ -68,6 +78,7 @@ func (p *pool) try(ctx context.Context, address string, wait time.Duration, talk
 	}
 	switch {
 	case err == nil:
+		p.throttles.extend(to, c.mutedUntil)
 		p.put(address, c)
 		return false, nil
 	case ctx.Err() != nil:
@@ -80,7 +91,7 @@ func (p *pool) try(ctx context.Context, address string, wait time.Duration, talk
 	return reused && limited.Err() == nil, fmt.Errorf("broker %s: %w", address, err)
 }
 
-// take returns nil if there is no idle connection.
+// take returns nil if there is no idle connection that the broker would read from.
 func (p *pool) take(address string) (*conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -93,8 +104,11 @@ func (p *pool) take(address string) (*conn, error) {
 		idle = idle[1:]
 	}
 	var c *conn
-	if last := len(idle) - 1; last >= 0 {
-		c, idle = idle[last], idle[:last]
+	for i, candidate := range slices.Backward(idle) {
+		if time.Now().After(candidate.mutedUntil) {
+			c, idle = candidate, slices.Delete(idle, i, i+1)
+			break
+		}
 	}
 	p.idle[address] = idle
 	return c, nil

@@ -40,8 +40,9 @@ type reader struct {
 	served   map[int]int
 	turn     int
 	failures map[int]failure
-	// told has the high watermark that each partition last reported.
-	told map[int]int64
+	// told has the ends that each partition last reported, and leaders where it was last routed.
+	told    map[int]stream.Bounds
+	leaders map[int]string
 	// unpackers has the partitions that stand in a large batch, and so need no fetch.
 	unpackers map[int]*unpacker
 }
@@ -58,7 +59,7 @@ func (c *Client) NewReader(topic string) stream.Reader {
 	return &reader{
 		client: c, topic: topic, life: life, end: end, wake: make(chan struct{}, 1),
 		long: map[string]*poll{}, instant: map[string]*poll{}, served: map[int]int{}, failures: map[int]failure{},
-		told: map[int]int64{}, unpackers: map[int]*unpacker{},
+		told: map[int]stream.Bounds{}, leaders: map[int]string{}, unpackers: map[int]*unpacker{},
 	}
 }
 
@@ -73,6 +74,7 @@ func (r *reader) Read(ctx context.Context, from map[int]int64, wait time.Duratio
 	}
 	if err == nil {
 		fetched = append(fetched, r.takePieces(from)...)
+		fetched = append(fetched, r.throttled(from, fetched)...)
 	}
 	slices.SortFunc(fetched, func(a, b stream.Fetched) int { return cmp.Compare(a.Partition, b.Partition) })
 	return fetched, err
@@ -130,6 +132,10 @@ func (r *reader) readNow(ctx context.Context, from map[int]int64) ([]stream.Fetc
 		}
 		var patience time.Duration
 		for leader, share := range byLeader {
+			free := r.throttleEnd(leader)
+			if time.Now().Before(free) {
+				continue
+			}
 			if r.instant[leader] == nil && asked[leader] == nil {
 				asked[leader] = r.startPoll(leader, share, 0)
 				r.instant[leader] = asked[leader]
@@ -138,7 +144,7 @@ func (r *reader) readNow(ctx context.Context, from map[int]int64) ([]stream.Fetc
 			if open == nil {
 				continue
 			}
-			left := overdue - time.Since(open.began)
+			left := overdue - min(time.Since(open.began), time.Since(free))
 			if patience = max(patience, left); left > 0 {
 				continue
 			}
@@ -217,7 +223,7 @@ func (r *reader) route(ctx context.Context, from map[int]int64) (byLeader map[st
 		if byLeader[leader] == nil {
 			byLeader[leader] = make(map[int]int64, len(from))
 		}
-		byLeader[leader][partition] = offset
+		byLeader[leader][partition], r.leaders[partition] = offset, leader
 	}
 	return byLeader, leaderless, nil
 }
@@ -267,10 +273,10 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 			errs[partition] = f.Err
 		} else if f.Next > from[partition] {
 			r.turn++
-			r.served[partition], r.told[partition] = r.turn, f.HighWatermark
+			r.served[partition], r.told[partition] = r.turn, stream.Bounds{End: f.End, HighWatermark: f.HighWatermark}
 			fetched = append(fetched, f)
 		} else if r.newlyHeld(answers[partition]) {
-			r.told[partition] = f.HighWatermark
+			r.told[partition] = stream.Bounds{End: f.End, HighWatermark: f.HighWatermark}
 			fetched = append(fetched, f)
 		}
 	}
@@ -282,7 +288,7 @@ func (r *reader) collect(from map[int]int64, finished []*poll) (fetched []stream
 
 // newlyHeld reports whether records that the caller has not heard of wait behind an open transaction.
 func (r *reader) newlyHeld(answer *kmsg.FetchResponseTopicPartition) bool {
-	return answer.HighWatermark > answer.LastStableOffset && answer.HighWatermark != r.told[int(answer.Partition)]
+	return answer.HighWatermark > answer.LastStableOffset && answer.HighWatermark != r.told[int(answer.Partition)].HighWatermark
 }
 
 func (r *reader) longestUnserved(a, b int) int {

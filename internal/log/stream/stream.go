@@ -21,7 +21,7 @@ var (
 )
 
 // Log is safe for concurrent use. Each call makes one try and ends with its context or a timeout
-// of its own: waiting out an outage is the caller's job.
+// of its own: waiting out an outage is the caller's job. It first waits out a quota's throttle.
 type Log interface {
 	// Describe asks a broker, never a cache, so it also serves as a health check.
 	Describe(ctx context.Context, topic string) (Topic, error)
@@ -45,7 +45,8 @@ type Reader interface {
 	// the whole topic, such as ErrNoTopic, may come as the call's error or as each partition's.
 	//
 	// A partition also appears, with no records and Next unmoved, once each time that its high
-	// watermark has moved behind an open transaction, and while a huge batch is being unpacked.
+	// watermark has moved behind an open transaction, and while it waits for a huge batch to be
+	// unpacked or for a quota.
 	Read(ctx context.Context, from map[int]int64, wait time.Duration) ([]Fetched, error)
 	Close()
 }

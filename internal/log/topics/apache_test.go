@@ -10,8 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/app/servers"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/log/stream/streamtest"
 	"github.com/satchel/satchel/internal/log/topics"
 )
 
@@ -29,4 +31,25 @@ func TestAMisspelledSettingIsRefusedWithItsLineBeforeAnyChange(t *testing.T) {
 	require.ErrorContains(t, err, "retenshun.ms")
 	_, err = client.Describe(t.Context(), ns.Commands())
 	require.ErrorIs(t, err, stream.ErrNoTopic)
+}
+
+// The embedded cluster forgets a broker that is down.
+func TestABrokerThatIsDownStillGetsItsCopies(t *testing.T) {
+	kafka, err := servers.StartKafka(t.Context(), servers.KafkaConfig{Dir: t.TempDir(), Jars: os.Getenv("SATCHEL_TEST_KAFKA_JARS"), Brokers: 3})
+	require.NoError(t, err)
+	t.Cleanup(kafka.Kill)
+	client, ns := emptyNamespace(t, kafka.Addresses[:2])
+	kafka.Brokers[2].Kill()
+	testenv.Eventually(t, "the broker is missed", func() bool { count, err := client.CountBrokers(t.Context()); return err == nil && count == 2 })
+
+	report, err := topics.Apply(t.Context(), client, ns, topics.Default().WithPartitions(3))
+	require.NoError(t, err)
+	require.Empty(t, report.Warning())
+	settings, err := client.TopicSettings(t.Context(), ns.Events())
+	require.NoError(t, err)
+	require.Equal(t, 3, settings.Replicas)
+	require.Equal(t, "2", settings.Config["min.insync.replicas"])
+	for partition := range 3 {
+		streamtest.Append(t, client, ns.Events(), partition, "two copies are enough")
+	}
 }

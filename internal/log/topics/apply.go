@@ -30,6 +30,8 @@ type Outcome struct {
 	Topic                string
 	Created              bool
 	Partitions, Replicas int
+	// MissingReplicas counts the declared copies that the topic lacks.
+	MissingReplicas int
 	// Changed describes the settings that were put right, and Kept the differences that remain.
 	Changed, Kept []string
 }
@@ -55,13 +57,24 @@ func (r Report) String() string {
 	return text.String()
 }
 
+// Warning is empty unless a topic has fewer copies than were declared.
+func (r Report) Warning() string {
+	var short []string
+	for _, o := range r {
+		if o.MissingReplicas > 0 {
+			short = append(short, fmt.Sprintf("  %s has %d of %d\n", o.Topic, o.Replicas, o.Replicas+o.MissingReplicas))
+		}
+	}
+	if len(short) == 0 {
+		return ""
+	}
+	return "WARNING: these topics have fewer replicas than declared, so losing a broker can lose commands and events:\n" +
+		strings.Join(short, "") + "Add brokers, use kafka-reassign-partitions and apply again. If fewer are intended, lower `replicas` in the topics file.\n"
+}
+
 // Apply creates the missing topics, corrects the configuration of the others, and returns when all
 // are usable. It never deletes a topic, nor changes its partitions or replicas.
 func Apply(ctx context.Context, client *kafkalog.Client, namespace stream.Namespace, spec Spec) (Report, error) {
-	brokers, err := client.CountBrokers(ctx)
-	if err != nil {
-		return nil, err
-	}
 	if err := checkSettings(ctx, client, namespace, spec); err != nil {
 		return nil, err
 	}
@@ -72,7 +85,7 @@ func Apply(ctx context.Context, client *kafkalog.Client, namespace stream.Namesp
 	var report Report
 	for _, t := range spec.topics {
 		name := string(namespace) + "." + t.name
-		want := kafkalog.TopicSettings{Partitions: cmp.Or(t.partitions, spec.partitions), Replicas: min(spec.replicas, brokers), Config: t.config}
+		want := kafkalog.TopicSettings{Partitions: cmp.Or(t.partitions, spec.partitions), Replicas: spec.replicas, Config: t.config}
 		initial := want
 		if name == namespace.Commands() || name == namespace.Events() {
 			initial.Partitions = paired
@@ -121,8 +134,7 @@ func applyTopic(ctx context.Context, client *kafkalog.Client, name string, initi
 	outcome := Outcome{Topic: name}
 	have, err := client.TopicSettings(ctx, name)
 	if errors.Is(err, stream.ErrNoTopic) {
-		initial.Config = withMinInSync(initial.Config, initial.Replicas)
-		have, err = initial, client.CreateTopic(ctx, name, initial)
+		have, err = create(ctx, client, name, initial)
 		outcome.Created = err == nil
 		if errors.Is(err, kafkalog.ErrTopicExists) { // another apply got there first
 			err = settle(ctx, func() (err error) { have, err = client.TopicSettings(ctx, name); return err })
@@ -137,7 +149,7 @@ func applyTopic(ctx context.Context, client *kafkalog.Client, name string, initi
 		outcome.Kept = append(outcome.Kept,
 			fmt.Sprintf("partitions from %d to %d: players would move to other partitions", have.Partitions, want.Partitions))
 	}
-	if have.Replicas != want.Replicas {
+	if outcome.MissingReplicas = max(0, want.Replicas-have.Replicas); have.Replicas > want.Replicas {
 		outcome.Kept = append(outcome.Kept,
 			fmt.Sprintf("replicas from %d to %d: use kafka-reassign-partitions", have.Replicas, want.Replicas))
 	}
@@ -152,6 +164,17 @@ func applyTopic(ctx context.Context, client *kafkalog.Client, name string, initi
 		outcome.Changed = append(outcome.Changed, fmt.Sprintf("%s to %q (was %q)", setting, changes[setting], have.Config[setting]))
 	}
 	return outcome, nil
+}
+
+// create asks for the declared replicas first, and for fewer only when refused. Counting brokers
+// would not do: metadata leaves out one that is down, which can still be given its copies.
+func create(ctx context.Context, client *kafkalog.Client, name string, declared kafkalog.TopicSettings) (kafkalog.TopicSettings, error) {
+	for settings := declared; ; settings.Replicas-- {
+		settings.Config = withMinInSync(declared.Config, settings.Replicas)
+		if err := client.CreateTopic(ctx, name, settings); settings.Replicas == 1 || !errors.Is(err, kafkalog.ErrTooFewBrokers) {
+			return settings, err
+		}
+	}
 }
 
 func withMinInSync(config map[string]string, replicas int) map[string]string {

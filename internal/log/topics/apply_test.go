@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
@@ -44,15 +45,16 @@ func TestApply(t *testing.T) {
 
 	t.Run("creates topics that work at once", func(t *testing.T) {
 		for _, outcome := range apply(t, 2) {
-			require.Equal(t, topics.Outcome{Topic: outcome.Topic, Created: true, Partitions: 2, Replicas: 1}, outcome)
+			require.Equal(t, topics.Outcome{Topic: outcome.Topic, Created: true, Partitions: 2, Replicas: 1, MissingReplicas: 2}, outcome)
 			streamtest.Append(t, client, outcome.Topic, 1, "kept")
 		}
 		awaitSetting(t, client, ns.Events(), "retention.ms", "-1")
+		awaitSetting(t, client, ns.Results(), "unclean.leader.election.enable", "false")
 		awaitSetting(t, client, ns.DeadLetters(), "max.message.bytes", "2097152")
 	})
 	t.Run("then changes nothing", func(t *testing.T) {
 		for _, outcome := range apply(t, 2) {
-			require.Equal(t, topics.Outcome{Topic: outcome.Topic, Partitions: 2, Replicas: 1}, outcome)
+			require.Equal(t, topics.Outcome{Topic: outcome.Topic, Partitions: 2, Replicas: 1, MissingReplicas: 2}, outcome)
 		}
 	})
 	t.Run("mends settings but not partition counts", func(t *testing.T) {
@@ -93,10 +95,29 @@ func TestThreeBrokersHoldThreeCopiesAndNeedTwo(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(fake.Close)
 	client, ns := emptyNamespace(t, fake.ListenAddrs())
-	_, err = topics.Apply(t.Context(), client, ns, topics.Default())
+	report, err := topics.Apply(t.Context(), client, ns, topics.Default())
 	require.NoError(t, err)
+	require.Empty(t, report.Warning())
 	settings, err := client.TopicSettings(t.Context(), ns.Events())
 	require.NoError(t, err)
 	require.Equal(t, [2]int{32, 3}, [2]int{settings.Partitions, settings.Replicas})
 	require.Equal(t, "2", settings.Config["min.insync.replicas"])
+}
+
+func TestASmallerClusterHoldsWhatItCanWithAWarning(t *testing.T) {
+	fake, err := kfake.NewCluster(kfake.NumBrokers(2))
+	require.NoError(t, err)
+	t.Cleanup(fake.Close)
+	var asked []int16
+	fake.ControlKey(kmsg.CreateTopics.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		asked = append(asked, request.(*kmsg.CreateTopicsRequest).Topics[0].ReplicationFactor)
+		return nil, nil, false
+	})
+	client, ns := emptyNamespace(t, fake.ListenAddrs())
+	for range 2 {
+		report, err := topics.Apply(t.Context(), client, ns, topics.Default().WithPartitions(1))
+		require.NoError(t, err)
+		require.Contains(t, report.Warning(), ns.Events()+" has 2 of 3")
+	}
+	require.Equal(t, []int16{3, 2, 3, 2, 3, 2, 3, 2}, asked)
 }

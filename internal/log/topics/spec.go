@@ -25,6 +25,8 @@ var defaultText []byte
 const (
 	maxFileBytes = 1 << 20
 	maxReplicas  = 100
+	// uncleanElection lets a replica that lacks acknowledged records become the leader.
+	uncleanElection = "unclean.leader.election.enable"
 )
 
 var (
@@ -155,7 +157,7 @@ func (p *parser) spec(root *yaml.Node) Spec {
 }
 
 func (p *parser) topic(declared entry) topic {
-	t := topic{name: declared.key.Value, config: map[string]string{}}
+	t := topic{name: declared.key.Value, config: map[string]string{uncleanElection: "false"}}
 	if !slices.Contains(required, t.name) && !replyTopic.MatchString(t.name) {
 		p.fault(declared.key, "unknown topic %q; the topics are %s and results.NAME", t.name, strings.Join(required, ", "))
 	}
@@ -182,6 +184,9 @@ func (p *parser) topic(declared entry) topic {
 // fixedConfig is what Satchel's promises need of a topic, whether or not the file says so.
 func fixedConfig(topic string) map[string]string {
 	config := map[string]string{"cleanup.policy": "delete"}
+	if topic == "commands" || topic == "events" {
+		config[uncleanElection] = "false"
+	}
 	if topic == "events" {
 		config["retention.ms"], config["retention.bytes"] = "-1", "-1"
 	}
