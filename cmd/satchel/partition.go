@@ -9,7 +9,6 @@ import (
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/pipeline/processor"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 type partitionCommand struct {
@@ -49,5 +48,5 @@ func (partitionRewind) Run(ctx context.Context, env *service.Env) error {
 }
 
 func repairs(env *service.Env) processor.Repairs {
-	return processor.Repairs{Namespace: env.Namespace, Log: env.Kafka, Store: mongostore.New(env.StateDB()), Clock: clock.System{}}
+	return processor.Repairs{Namespace: env.Namespace, Log: env.Kafka, Store: env.State(), Clock: clock.System{}}
 }

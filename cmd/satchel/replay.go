@@ -8,7 +8,6 @@ import (
 
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/recovery/replay"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 type replayCommand struct {
@@ -23,21 +22,21 @@ func (c replayCommand) Run(ctx context.Context, env *service.Env) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	db := env.StateDB()
+	name := env.StateName()
 	if c.Into != nil {
 		if *c.Into == "" {
 			return errors.New("--into needs a database's name")
 		}
-		db = env.Mongo.Database(*c.Into)
-		if foreign, err := mongostore.New(db).Foreign(ctx); err != nil {
-			return fmt.Errorf("opening %q: %w", db.Name(), err)
+		name = *c.Into
+		if foreign, err := env.StateIn(name).Foreign(ctx); err != nil {
+			return fmt.Errorf("opening %q: %w", name, err)
 		} else if foreign {
 			return errors.New("the database is not empty: name a new one")
 		}
 	}
 	meter, began := &progressMeter{}, time.Now()
 	summary, err := replay.Run(ctx, replay.Config{
-		Namespace: env.Namespace, Log: env.Kafka, Store: mongostore.New(db), Partitions: c.Partition, Copy: c.Into != nil, Until: c.Until,
+		Namespace: env.Namespace, Log: env.Kafka, Store: env.StateIn(name), Partitions: c.Partition, Copy: c.Into != nil, Until: c.Until,
 		Workers: c.Workers, Memory: c.MemoryMB << 20,
 		Progress: func(stage replay.Stage, done, total int64) { meter.show(string(stage), done, total) },
 	})
@@ -46,7 +45,7 @@ func (c replayCommand) Run(ctx context.Context, env *service.Env) error {
 		return err
 	}
 	fmt.Printf("rebuilt %s in %v: partitions %d, events %d, players %d\n",
-		db.Name(), time.Since(began).Round(time.Millisecond), len(summary.Positions), summary.Events, summary.Players)
+		name, time.Since(began).Round(time.Millisecond), len(summary.Positions), summary.Events, summary.Players)
 	printForeign(summary.Foreign)
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 type republishCommand struct {
@@ -15,7 +14,7 @@ type republishCommand struct {
 }
 
 func (c republishCommand) Run(ctx context.Context, env *service.Env) error {
-	box := outbox.New(mongostore.New(env.StateDB()), env.Kafka, env.Namespace, clock.System{})
+	box := outbox.New(env.State(), env.Kafka, env.Namespace, clock.System{})
 	if c.Check {
 		count, err := box.CheckCovered(ctx)
 		if err == nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -36,7 +35,7 @@ func (c showCommand) Run(ctx context.Context, env *service.Env) error {
 	if err := intake.CheckID(c.Player); err != nil {
 		return fmt.Errorf("the player's id %w", err)
 	}
-	store := mongostore.New(env.StateDB())
+	store := env.State()
 	definitions, err := gateway.LatestCatalog(ctx, store)
 	if err != nil {
 		return err

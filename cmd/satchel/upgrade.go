@@ -9,7 +9,6 @@ import (
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/recovery/upgrade"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 type upgradeCommand struct {
@@ -17,7 +16,7 @@ type upgradeCommand struct {
 }
 
 func (c upgradeCommand) Run(ctx context.Context, env *service.Env) error {
-	namespace := upgrade.Namespace{Name: env.Namespace, Store: mongostore.New(env.StateDB()), Groups: env.Kafka, Clock: clock.System{}}
+	namespace := upgrade.Namespace{Name: env.Namespace, Store: env.State(), Groups: env.Kafka, Clock: clock.System{}}
 	act := namespace.Run
 	if c.Check {
 		act = namespace.Check

@@ -8,7 +8,6 @@ import (
 
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/recovery/verify"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 type verifyCommand struct {
@@ -22,7 +21,7 @@ func (c verifyCommand) Run(ctx context.Context, env *service.Env) error {
 	}
 	meter := &progressMeter{}
 	report, err := verify.Run(ctx, verify.Config{
-		Namespace: env.Namespace, Log: env.Kafka, Store: mongostore.New(env.StateDB()), Workers: c.Workers, Memory: c.MemoryMB << 20,
+		Namespace: env.Namespace, Log: env.Kafka, Store: env.State(), Workers: c.Workers, Memory: c.MemoryMB << 20,
 		Progress: func(done, total int64) { meter.show("verifying", done, total) },
 	})
 	meter.clear()

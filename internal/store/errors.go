@@ -11,6 +11,11 @@ var (
 	// ErrUnmatched is the ErrConflict of a document that, in the transaction's own snapshot, is not
 	// at the version given, or exists though it was to be new.
 	ErrUnmatched = fmt.Errorf("%w: a document is not at the version read", ErrConflict)
+	// ErrMaybeTooLarge is the ErrConflict of a batch of several commands that is so large that the
+	// database may have given it up for its size. Splitting it is the surest next try.
+	ErrMaybeTooLarge = fmt.Errorf("%w, or the transaction is too large", ErrConflict)
+	// ErrUnsuitableServer means that waiting cannot help: the server lacks something that Satchel needs.
+	ErrUnsuitableServer = errors.New("this database server cannot run Satchel")
 	// ErrUnstorable means that the same batch would fail again: it is too large, breaks a
 	// validator or needs a document that cannot be read.
 	ErrUnstorable = errors.New("the database cannot do this")

@@ -1,5 +1,5 @@
-// Package store is the database as the processor sees it. mongostore implements it, and
-// storetest holds the duties that every implementation must meet.
+// Package store is the database as its users see it. mongostore and pgstore implement it,
+// and storetest holds the duties that every implementation must meet.
 package store
 
 import (
@@ -41,7 +41,7 @@ type Store interface {
 	// LowerPublished is its opposite, for when the event topic has lost events. It is durable, and
 	// also replaces a mark of equal position.
 	LowerPublished(ctx context.Context, marks map[int]Published) error
-	// Overdue returns up to limit open escrows of one kind whose deadline is at or before now
+	// Overdue returns up to limit state.Expiring documents of one kind whose deadline is at or before now
 	// and that come after the one given, by deadline and then id.
 	Overdue(ctx context.Context, kind state.Kind, now time.Time, after Deadline, limit int) ([]Deadline, error)
 	// SaveCatalog keeps a catalog's text under its hash, and notes it as the one last put to use.
@@ -145,10 +145,10 @@ type Advance struct {
 	To        Progress
 }
 
-// Deadline is an open escrow that can expire.
+// Deadline is a document that can expire.
 type Deadline struct {
 	ID string
-	// PlayerID is the escrow's From, or its To if that is empty.
+	// PlayerID is the one that state.Expiring names.
 	PlayerID  string
 	ExpiresAt time.Time
 }

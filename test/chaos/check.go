@@ -11,7 +11,7 @@ import (
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/recovery/verify"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
 )
 
@@ -25,7 +25,7 @@ func check(ctx context.Context, c *cluster, j *journal) error {
 	for _, p := range c.processors {
 		p.Stop()
 	}
-	store := mongostore.New(c.env.StateDB())
+	store := c.env.State()
 	var ledgerErr error
 	var auditing sync.WaitGroup
 	auditing.Go(func() { ledgerErr = checkLedger(ctx, store, j) })
@@ -38,7 +38,7 @@ func check(ctx context.Context, c *cluster, j *journal) error {
 	return errors.Join(ledgerErr, err)
 }
 
-func checkLedger(ctx context.Context, store *mongostore.Store, j *journal) error {
+func checkLedger(ctx context.Context, store store.Store, j *journal) error {
 	a := newAudit(j)
 	for partition := range partitions {
 		for after := int64(0); ; {

@@ -15,7 +15,7 @@ import (
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/recovery/verify"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -27,7 +27,7 @@ type cluster struct {
 	*testenv.Env
 	t          testing.TB
 	client     *client.Client
-	store      *mongostore.Store
+	store      store.Database
 	processors []*testenv.Process
 }
 
@@ -35,7 +35,7 @@ func newCluster(t testing.TB, env *testenv.Env) *cluster {
 	c, err := client.New(client.Config{Brokers: env.KafkaConfig.Brokers, Namespace: string(env.Namespace)})
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
-	return &cluster{Env: env, t: t, client: c, store: mongostore.New(env.StateDB())}
+	return &cluster{Env: env, t: t, client: c, store: env.State()}
 }
 
 // newPair returns once two processors each serve half of the partitions.

@@ -21,7 +21,6 @@ import (
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -79,7 +78,7 @@ func (s site) stop(p *testenv.Process) {
 
 func (s site) stored() []store.Partition {
 	s.t.Helper()
-	stored, err := mongostore.New(s.StateDB()).Partitions(s.t.Context())
+	stored, err := s.State().Partitions(s.t.Context())
 	require.NoError(s.t, err)
 	return stored
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/traffic"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 // trafficRate, in commands a second, keeps the console lively and a laptop cool.
@@ -73,12 +72,12 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 
 // upgradeFolder need not look at the group: no other release was serving a folder that was locked.
 func upgradeFolder(ctx context.Context, env *service.Env) error {
-	active, err := mongostore.New(env.StateDB()).Format(ctx)
+	active, err := env.State().Format(ctx)
 	if err != nil || active == 0 || active == format.Latest {
 		return err
 	}
 	env.Logger.Warn().Msgf("upgrading the folder from format %d to %d, which earlier releases cannot open", active, format.Latest)
-	return mongostore.New(env.StateDB()).RaiseFormat(ctx, format.Latest)
+	return env.State().RaiseFormat(ctx, format.Latest)
 }
 
 // await reports whether cond came true before ctx ended.

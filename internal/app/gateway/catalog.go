@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/satchel/satchel/internal/core/catalog"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -21,7 +21,7 @@ const catalogRecheck = 2 * time.Second
 
 // catalogCache keeps the catalog off the path of most requests.
 type catalogCache struct {
-	store  *mongostore.Store
+	store  store.CatalogReader
 	cached atomic.Pointer[checkedCatalog]
 }
 
@@ -49,8 +49,8 @@ func (c *catalogCache) latest(ctx context.Context) (*catalog.Catalog, error) {
 }
 
 // LatestCatalog returns the catalog last put to use, or an empty one if no processor has started.
-func LatestCatalog(ctx context.Context, store *mongostore.Store) (*catalog.Catalog, error) {
-	text, err := store.LatestCatalog(ctx)
+func LatestCatalog(ctx context.Context, reader store.CatalogReader) (*catalog.Catalog, error) {
+	text, err := reader.LatestCatalog(ctx)
 	if text == nil {
 		return &catalog.Catalog{}, err
 	}

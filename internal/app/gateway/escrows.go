@@ -7,7 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/satchel/satchel/internal/core/state"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -44,8 +44,8 @@ func presentOrder(o *state.Order) order {
 	return order{o.Escrow, o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots}
 }
 
-var parties = map[string]mongostore.Party{
-	"recipient": mongostore.Recipient, "sender": mongostore.Sender, "seller": mongostore.Sender, "bidder": mongostore.Bidder,
+var parties = map[string]store.Party{
+	"recipient": store.Recipient, "sender": store.Sender, "seller": store.Sender, "bidder": store.Bidder,
 }
 
 type correspondenceInput struct {
@@ -76,17 +76,17 @@ type marketInput struct {
 func (g *gateway) addEscrowRoutes() {
 	get(g, "/v1/players/{playerId}/mail", "listMail", "A player's unclaimed mail",
 		func(ctx context.Context, in *correspondenceInput) (page[mail], error) {
-			open, err := g.store.OpenMail(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
+			open, err := g.escrows.OpenMail(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
 			return presentPage(open, presentMail), err
 		})
 	get(g, "/v1/players/{playerId}/trades", "listTrades", "A player's open trades",
 		func(ctx context.Context, in *correspondenceInput) (page[trade], error) {
-			open, err := g.store.OpenTrades(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
+			open, err := g.escrows.OpenTrades(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
 			return presentPage(open, presentTrade), err
 		})
 	get(g, "/v1/players/{playerId}/orders", "listPlayerOrders", "A player's open orders",
 		func(ctx context.Context, in *playerOrdersInput) (page[order], error) {
-			open, err := g.store.OpenOrders(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
+			open, err := g.escrows.OpenOrders(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
 			return presentPage(open, presentOrder), err
 		})
 	get(g, "/v1/orders", "searchMarket", "Open orders, by currency and then price", g.searchMarket)
@@ -95,21 +95,21 @@ func (g *gateway) addEscrowRoutes() {
 		func(ctx context.Context, in *struct {
 			ID id `path:"mailId"`
 		}) (mail, error) {
-			stored, err := g.store.Mail(ctx, string(in.ID))
+			stored, err := store.Find[*state.Mail](ctx, g.documents, string(in.ID))
 			return found("mail", in.ID, stored, err, presentMail)
 		})
 	get(g, "/v1/trades/{tradeId}", "getTrade", "A trade, open or closed",
 		func(ctx context.Context, in *struct {
 			ID id `path:"tradeId"`
 		}) (trade, error) {
-			stored, err := g.store.Trade(ctx, string(in.ID))
+			stored, err := store.Find[*state.Trade](ctx, g.documents, string(in.ID))
 			return found("trade", in.ID, stored, err, presentTrade)
 		})
 	get(g, "/v1/orders/{orderId}", "getOrder", "An order, open or closed",
 		func(ctx context.Context, in *struct {
 			ID id `path:"orderId"`
 		}) (order, error) {
-			stored, err := g.store.Order(ctx, string(in.ID))
+			stored, err := store.Find[*state.Order](ctx, g.documents, string(in.ID))
 			return found("order", in.ID, stored, err, presentOrder)
 		})
 }
@@ -118,7 +118,7 @@ func (g *gateway) searchMarket(ctx context.Context, in *marketInput) (page[order
 	if in.Stat == "" && (in.MinValue.given || in.MaxValue.given) {
 		return page[order]{}, huma.Error422UnprocessableEntity("minValue and maxValue bound an affix: name it with stat.")
 	}
-	open, err := g.store.SearchMarket(ctx, mongostore.MarketQuery{
+	open, err := g.escrows.SearchMarket(ctx, store.MarketQuery{
 		Currency: string(in.Currency), MinPrice: in.MinPrice, MaxPrice: in.MaxPrice, Auction: in.Auction.pointer(),
 		TemplateID: string(in.TemplateID), MinUpgradeLevel: in.MinUpgradeLevel,
 		Stat: string(in.Stat), MinValue: in.MinValue.pointer(), MaxValue: in.MaxValue.pointer(),

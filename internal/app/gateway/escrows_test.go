@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -43,7 +43,7 @@ func checkEscrows(t *testing.T, r *rig) {
 	require.Equal(t, "cancelled", read[escrow](t, r, "/v1/trades/{tradeId}", "tradeId", made.Trades[0]).Status)
 
 	// The sweeper cannot have closed anything by a time that has not come.
-	late, err := mongostore.New(r.env.StateDB()).OpenMail(t.Context(), mongostore.Recipient, "taker", time.Now().AddDate(0, 0, 31), mongostore.Paging{Limit: 9})
+	late, err := r.env.State().OpenMail(t.Context(), store.Recipient, "taker", time.Now().AddDate(0, 0, 31), store.Paging{Limit: 9})
 	require.NoError(t, err)
 	require.Len(t, late.Items, 1)
 	require.Equal(t, forEver, late.Items[0].ID)
@@ -85,7 +85,7 @@ func checkMarket(t *testing.T, r *rig) {
 	require.Equal(t, listed[2:3], escrowIDs(t, r, ordersRoute, "playerId", "rival", "role", "bidder"))
 	require.Equal(t, "cancelled", read[escrow](t, r, "/v1/orders/{orderId}", "orderId", listed[4]).Status)
 
-	late, err := mongostore.New(r.env.StateDB()).SearchMarket(t.Context(), mongostore.MarketQuery{}, time.Now().AddDate(0, 0, 3), mongostore.Paging{Limit: 9})
+	late, err := r.env.State().SearchMarket(t.Context(), store.MarketQuery{}, time.Now().AddDate(0, 0, 3), store.Paging{Limit: 9})
 	require.NoError(t, err)
 	require.Empty(t, late.Items)
 }

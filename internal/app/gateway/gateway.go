@@ -14,21 +14,25 @@ import (
 	"github.com/satchel/satchel/internal/app/gateway/console"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
 )
 
 type gateway struct {
-	api       huma.API
-	store     *mongostore.Store
-	catalogs  catalogCache
-	replays   replayWatch
-	views     *query.Reader
-	log       stream.Log
-	namespace stream.Namespace
-	client    *client.Client
-	logger    zerolog.Logger
+	api        huma.API
+	players    store.PlayerReader
+	documents  store.DocumentReader
+	escrows    store.EscrowReader
+	guilds     store.GuildReader
+	partitions partitionReader
+	catalogs   catalogCache
+	replays    replayWatch
+	views      *query.Reader
+	log        stream.Log
+	namespace  stream.Namespace
+	client     *client.Client
+	logger     zerolog.Logger
 }
 
 // Serve adds the routes and the console to env.Mux, and answers until ctx ends.
@@ -44,9 +48,10 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	// Commands still waiting are then told to retry, so none holds up the shutdown.
 	defer sender.Close()
 
-	store := mongostore.New(env.StateDB())
+	db := env.State()
 	g := &gateway{
-		store: store, catalogs: catalogCache{store: store}, replays: replayWatch{store: store}, views: query.NewReader(env.Views()),
+		players: db, documents: db, escrows: db, guilds: db, partitions: db,
+		catalogs: catalogCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(env.Views()),
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -36,17 +37,17 @@ type membershipsInput struct {
 func (g *gateway) addGuildRoutes() {
 	get(g, "/v1/players/{playerId}/guilds", "listMemberships", "The guilds that a player is in",
 		func(ctx context.Context, in *membershipsInput) (page[membership], error) {
-			joined, err := g.store.PlayerGuilds(ctx, in.player(), in.stored())
+			joined, err := g.guilds.PlayerGuilds(ctx, in.player(), in.stored())
 			return presentPage(joined, func(r *state.Guild) membership { return membership{r.ID, r.Members[0].Role} }), err
 		})
 	get(g, "/v1/guilds/{guildId}", "getGuild", "A guild's roster",
 		func(ctx context.Context, in *guildInput) (guild, error) {
-			roster, err := g.store.Guild(ctx, string(in.GuildID))
+			roster, err := store.Find[*state.Guild](ctx, g.documents, string(in.GuildID))
 			return found("guild", in.GuildID, roster, err, func(r *state.Guild) guild { return guild{r.ID, r.Members} })
 		})
 	get(g, "/v1/guilds/{guildId}/vault", "getVault", "A guild's goods",
 		func(ctx context.Context, in *guildInput) (vault, error) {
-			stored, held, err := g.store.Vault(ctx, string(in.GuildID))
+			stored, held, err := g.guilds.Vault(ctx, string(in.GuildID))
 			return found("guild", in.GuildID, stored, err, func(v *state.Vault) vault { return vault{v.ID, v.Goods, held} })
 		})
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/satchel/satchel/internal/core/intake"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 )
 
 // id is a parameter that is refused unless a command could have carried it.
@@ -56,8 +56,8 @@ type OfInstance struct {
 
 // Paging selects a page of a list.
 type Paging struct {
-	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"200"`
+	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"200" doc:"A page of large items holds fewer. Only a missing next marks the end."`
 	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 
-func (p Paging) stored() mongostore.Paging { return mongostore.Paging(p) }
+func (p Paging) stored() store.Paging { return store.Paging(p) }

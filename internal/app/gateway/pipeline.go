@@ -4,8 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
 )
+
+type partitionReader interface {
+	Partitions(ctx context.Context) ([]store.Partition, error)
+}
 
 type partition struct {
 	Partition   int    `json:"partition"`
@@ -29,7 +34,7 @@ func (g *gateway) addPipelineRoutes() {
 
 // readPartitions reads the topic last, so that no offset is past the end that it is compared with.
 func (g *gateway) readPartitions(ctx context.Context, _ *struct{}) (page[partition], error) {
-	stored, err := g.store.Partitions(ctx)
+	stored, err := g.partitions.Partitions(ctx)
 	if err != nil {
 		return page[partition]{}, err
 	}

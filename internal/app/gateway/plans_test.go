@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -71,7 +70,7 @@ func checkQueryPlans(t *testing.T, r *rig, sold sale) {
 		read[struct{}](t, r, answerRoute, "playerId", "a/b", "requestId", "a/b")
 		read[struct{}](t, r, "/v1/partitions")
 
-		store := mongostore.New(r.env.StateDB())
+		store := r.env.State()
 		_, err := store.Inventory(t.Context(), "tycoon")
 		require.NoError(t, err)
 		_, err = store.LatestCatalogHash(t.Context())

@@ -8,7 +8,6 @@ import (
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -45,6 +44,8 @@ type bagPage struct {
 	Instances []events.Instance `json:"instances" doc:"The instances in these slots."`
 }
 
+func presentInstance(i *state.Instance) events.Instance { return i.Instance }
+
 type bagInput struct {
 	OfPlayer
 	Page int `query:"page" minimum:"0" doc:"Page n holds slots 100n to 100n+99."`
@@ -65,25 +66,25 @@ type answerInput struct {
 func (g *gateway) addPlayerRoutes() {
 	get(g, "/v1/players/{playerId}/lobby", "getLobby", "A player's profile and one page of the bag",
 		func(ctx context.Context, in *bagInput) (Lobby, error) {
-			bag, err := g.readBag(ctx, in, g.store.Lobby)
+			bag, err := g.readBag(ctx, in, g.players.Lobby)
 			return bag.Lobby, err
 		})
 	get(g, "/v1/players/{playerId}/bag", "getBagPage", "The lobby, with the instances on that page",
-		func(ctx context.Context, in *bagInput) (bagPage, error) { return g.readBag(ctx, in, g.store.BagPage) })
+		func(ctx context.Context, in *bagInput) (bagPage, error) { return g.readBag(ctx, in, g.players.BagPage) })
 	get(g, "/v1/players/{playerId}/instances", "listInstances", "The instances that a player carries or wears",
 		func(ctx context.Context, in *instancesInput) (page[events.Instance], error) {
-			held, err := g.store.PlayerInstances(ctx, in.player(), in.Location, string(in.TemplateID), in.stored())
-			return page[events.Instance](held), err
+			held, err := g.players.PlayerInstances(ctx, in.player(), in.Location, string(in.TemplateID), in.stored())
+			return presentPage(held, presentInstance), err
 		})
 	get(g, "/v1/players/{playerId}/requests/{requestId}", "getAnswer", "The first answer that a request got", g.readAnswer)
 	get(g, "/v1/instances/{instanceId}", "getInstance", "An instance, destroyed or not",
 		func(ctx context.Context, in *OfInstance) (events.Instance, error) {
-			instance, err := g.store.Instance(ctx, string(in.InstanceID))
-			return found("instance", in.InstanceID, instance, err, func(i *events.Instance) events.Instance { return *i })
+			instance, err := store.Find[*state.Instance](ctx, g.documents, string(in.InstanceID))
+			return found("instance", in.InstanceID, instance, err, presentInstance)
 		})
 }
 
-func (g *gateway) readBag(ctx context.Context, in *bagInput, read func(context.Context, string, int) (mongostore.Holdings, error)) (bagPage, error) {
+func (g *gateway) readBag(ctx context.Context, in *bagInput, read func(context.Context, string, int) (store.Holdings, error)) (bagPage, error) {
 	if err := g.replays.check(ctx, in.player()); err != nil {
 		return bagPage{}, err
 	}
@@ -99,7 +100,7 @@ func (g *gateway) readAnswer(ctx context.Context, in *answerInput) (events.Resul
 	if err := g.replays.check(ctx, in.player()); err != nil {
 		return events.Result{}, err
 	}
-	entry, err := g.store.Answer(ctx, store.Request{PlayerID: in.player(), ID: intake.CanonicalID(string(in.RequestID))})
+	entry, err := g.players.Answer(ctx, store.Request{PlayerID: in.player(), ID: intake.CanonicalID(string(in.RequestID))})
 	var event *state.Event
 	if entry != nil {
 		event, err = state.Decode(entry.Event)

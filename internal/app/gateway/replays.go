@@ -16,7 +16,7 @@ const replayCheckEvery = 250 * time.Millisecond
 
 // replayWatch keeps a game server from taking a half-built player for the real one.
 type replayWatch struct {
-	store store.Store
+	store partitionReader
 	last  atomic.Pointer[sighting]
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 // checkReplaying leaves a partition held, so it comes last.
@@ -17,7 +16,7 @@ func checkReplaying(t *testing.T, r *rig) {
 	for stream.PartitionOf(other, 2) == stream.PartitionOf(held, 2) {
 		other += "x"
 	}
-	require.NoError(t, mongostore.New(r.env.StateDB()).BeginReplay(t.Context(), []int{stream.PartitionOf(held, 2)}, "a replay"))
+	require.NoError(t, r.env.State().BeginReplay(t.Context(), []int{stream.PartitionOf(held, 2)}, "a replay"))
 	testenv.Eventually(t, "the gateway to notice", func() bool {
 		return r.call(t, bagRoute, readToken, "", "playerId", held).status != http.StatusOK
 	})

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
 )
 
@@ -93,7 +93,7 @@ func (g *gateway) problem(operationID string, err error) error {
 		return known
 	}
 	switch {
-	case errors.Is(err, mongostore.ErrBadCursor), errors.Is(err, query.ErrBadQuery):
+	case errors.Is(err, store.ErrBadCursor), errors.Is(err, query.ErrBadQuery):
 		return huma.Error422UnprocessableEntity(err.Error())
 	case errors.Is(err, query.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
@@ -122,7 +122,7 @@ func found[Stored, Out any](kind string, name id, document *Stored, err error, p
 }
 
 // presentPage converts each item of a stored page.
-func presentPage[Stored, Out any](stored mongostore.Page[Stored], present func(Stored) Out) page[Out] {
+func presentPage[Stored, Out any](stored store.Page[Stored], present func(Stored) Out) page[Out] {
 	items := make([]Out, len(stored.Items))
 	for i, item := range stored.Items {
 		items[i] = present(item)

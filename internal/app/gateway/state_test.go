@@ -15,7 +15,6 @@ import (
 	"github.com/satchel/satchel/internal/app/gateway"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/harness/testenv"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -167,7 +166,7 @@ func checkCatalog(t *testing.T, r *rig) {
 	text = []byte(strings.Replace(string(text), "slots: 200", "slots: 250", 1))
 	patched, err := catalog.Parse(text)
 	require.NoError(t, err)
-	require.NoError(t, mongostore.New(r.env.StateDB()).SaveCatalog(t.Context(), patched.Hash, text))
+	require.NoError(t, r.env.State().SaveCatalog(t.Context(), patched.Hash, text))
 	testenv.Eventually(t, "the default bag follows the catalog", func() bool {
 		return read[gateway.Lobby](t, r, lobbyRoute, "playerId", "nobody").BagSlots == 250
 	})

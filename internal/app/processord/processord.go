@@ -1,4 +1,4 @@
-// Package processord wires the processor and its sweeper to Kafka and MongoDB.
+// Package processord wires the processor and its sweeper to Kafka and the database.
 package processord
 
 import (
@@ -17,7 +17,6 @@ import (
 	"github.com/satchel/satchel/internal/log/topics"
 	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/pipeline/sweeper"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 // Flags are the processor's own settings.
@@ -64,13 +63,13 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	if err := flags.Validate(); err != nil {
 		return err
 	}
-	store := mongostore.New(env.StateDB())
-	catalog, err := openCatalog(flags.Catalog, store, env.Logger)
+	db := env.State()
+	catalog, err := openCatalog(flags.Catalog, db, env.Logger)
 	if err != nil {
 		return err
 	}
 	p := processor.New(processor.Config{
-		Namespace: env.Namespace, Log: env.Kafka, Store: store, Clock: clock.System{},
+		Namespace: env.Namespace, Log: env.Kafka, Store: db, Clock: clock.System{},
 		Catalog: catalog.current.Load, Secret: []byte(rand.Text()),
 		MaxBatch: flags.MaxBatch, CacheBytes: flags.CacheMiB << 20,
 		Metrics: processor.NewMetrics(env.Metrics), Logger: env.Logger,
@@ -78,7 +77,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	env.Ready("processor", p.Ready)
 
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return checkServer(ctx, env, store) })
+	tasks.Go(func() error { return env.AwaitDatabase(ctx) })
 	tasks.Go(func() error {
 		topics.NewWatcher(env.Kafka, env.Namespace, env.Metrics, env.Logger).Run(ctx)
 		return nil
@@ -92,36 +91,15 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 			catalog.reloadOnHangup(ctx)
 			return nil
 		})
-		active := func() format.Format { return formatForAssignment(ctx, store) }
+		active := func() format.Format { return formatForAssignment(ctx, db) }
 		group := env.Kafka.Group(env.Namespace.Processors(), env.Namespace.Commands(), flags.SessionTimeout, active, env.Logger)
 		return group.Run(ctx, func(ctx context.Context, assignment stream.Assignment) {
 			var sweeping sync.WaitGroup
-			s := &sweeper.Sweeper{Namespace: env.Namespace, Log: env.Kafka, Store: store, Clock: clock.System{}, Partitions: assignment.Partitions}
+			s := &sweeper.Sweeper{Namespace: env.Namespace, Log: env.Kafka, Store: db, Clock: clock.System{}, Partitions: assignment.Partitions}
 			sweeping.Go(func() { s.Run(ctx, env.Logger) })
 			p.Serve(ctx, assignment)
 			sweeping.Wait()
 		})
 	})
 	return tasks.Wait()
-}
-
-// longestTransaction is the lifetime past which a frozen processor delays its successor noticeably.
-const longestTransaction = 15 * time.Second
-
-// checkServer waits for MongoDB, and fails only if that server can never do.
-func checkServer(ctx context.Context, env *service.Env, store *mongostore.Store) error {
-	for err := store.CheckServer(ctx); err != nil; err = store.CheckServer(ctx) {
-		if errors.Is(err, mongostore.ErrUnsuitableServer) {
-			return err
-		}
-		if (clock.System{}).Sleep(ctx, time.Second) != nil {
-			return nil
-		}
-	}
-	// Reading the limit takes a privilege that the processor need not have.
-	if limit, err := store.TransactionLifetime(ctx); err == nil && limit > longestTransaction {
-		env.Logger.Warn().Stringer("limit", limit).Msg("a frozen processor can block its partitions for as long as MongoDB's " +
-			"transactionLifetimeLimitSeconds; set that to 8")
-	}
-	return nil
 }

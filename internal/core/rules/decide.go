@@ -155,21 +155,6 @@ func (d *draft) describe(data *state.Data) {
 	*effects = d.effects
 	effects.Slots = d.bag.changes
 	for _, image := range d.written {
-		switch image := image.(type) {
-		case *state.Instance:
-			effects.Instances = append(effects.Instances, image)
-		case *state.Mail:
-			effects.Mail = append(effects.Mail, image)
-		case *state.Trade:
-			effects.Trades = append(effects.Trades, image)
-		case *state.Order:
-			effects.Orders = append(effects.Orders, image)
-		case *state.Guild:
-			effects.Guilds = append(effects.Guilds, image)
-		case *state.Vault:
-			effects.Vaults = append(effects.Vaults, image)
-		case *state.OnceKey:
-			effects.OnceKeys = append(effects.OnceKeys, image)
-		}
+		effects.Add(image)
 	}
 }

@@ -25,6 +25,9 @@ func Encode(e *Event) ([]byte, error) {
 	return json.Marshal(e, encoding)
 }
 
+// EncodeDocument returns a document as an event would carry it.
+func EncodeDocument[D any](document D) ([]byte, error) { return json.Marshal(document, encoding) }
+
 // Decode reads an event. It refuses one of a newer schema, whose effects it might misread.
 func Decode(encoded []byte) (*Event, error) {
 	e := new(Event)
@@ -64,9 +67,7 @@ func (f *Effects) check() error {
 			return fmt.Errorf("slot %d cannot hold %d items", slot.Slot, slot.Quantity)
 		}
 	}
-	if slices.Contains(f.Instances, nil) || slices.Contains(f.Mail, nil) || slices.Contains(f.Trades, nil) ||
-		slices.Contains(f.Orders, nil) || slices.Contains(f.Guilds, nil) || slices.Contains(f.Vaults, nil) ||
-		slices.Contains(f.OnceKeys, nil) {
+	if slices.Contains(f.all(), nil) {
 		return errors.New("a document's image is null")
 	}
 	return nil
@@ -87,27 +88,13 @@ func (e *Event) Result() events.Result {
 
 // Documents returns the images that the event carries, stamped with its origin and time.
 func (e *Event) Documents() []Document {
-	effects := &e.Data.Replay.Effects
-	documents := appendDocuments(nil, effects.Instances)
-	documents = appendDocuments(documents, effects.Mail)
-	documents = appendDocuments(documents, effects.Trades)
-	documents = appendDocuments(documents, effects.Orders)
-	documents = appendDocuments(documents, effects.Guilds)
-	documents = appendDocuments(documents, effects.Vaults)
-	documents = appendDocuments(documents, effects.OnceKeys)
+	documents := e.Data.Replay.Effects.all()
 	origin := Origin{e.Data.Partition, e.Data.Position}
 	for _, document := range documents {
 		// Once stamped, an image is only read, so goroutines may share it.
 		if stamp := document.Meta(); stamp.WrittenBy != origin || !stamp.UpdatedAt.Equal(e.Time) {
 			stamp.WrittenBy, stamp.UpdatedAt = origin, e.Time
 		}
-	}
-	return documents
-}
-
-func appendDocuments[D Document](documents []Document, images []D) []Document {
-	for _, image := range images {
-		documents = append(documents, image)
 	}
 	return documents
 }

@@ -39,11 +39,5 @@ type Effects struct {
 	Equipment  map[string]string `json:"equipment,omitempty"`
 	Counters   map[string]int64  `json:"counters,omitempty"`
 
-	Instances []*Instance `json:"instances,omitempty"`
-	Mail      []*Mail     `json:"mail,omitempty"`
-	Trades    []*Trade    `json:"trades,omitempty"`
-	Orders    []*Order    `json:"orders,omitempty"`
-	Guilds    []*Guild    `json:"guilds,omitempty"`
-	Vaults    []*Vault    `json:"vaults,omitempty"`
-	OnceKeys  []*OnceKey  `json:"onceKeys,omitempty"`
+	Images
 }

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+	"maps"
 	"time"
 
 	"github.com/satchel/satchel/pkg/commands"
@@ -92,6 +94,31 @@ type Escrow struct {
 	CreatedAt time.Time      `json:"createdAt"`
 	// ExpiresAt is nil on mail that never expires.
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+}
+
+// EscrowOf returns the escrow of a mail, trade or order, and nil for any other document.
+func EscrowOf(document Document) *Escrow {
+	if d, ok := document.(interface{ escrow() *Escrow }); ok {
+		return d.escrow()
+	}
+	return nil
+}
+
+func (e *Escrow) escrow() *Escrow { return e }
+
+// Deadline implements Expiring.
+func (e *Escrow) Deadline() (*time.Time, string) {
+	if e.Status != Open {
+		return nil, ""
+	}
+	return e.ExpiresAt, cmp.Or(e.From, e.To)
+}
+
+func (e *Escrow) holds(kind Kind) (account string, goods commands.Goods) {
+	if e.Status == Open {
+		goods = e.Goods
+	}
+	return string(kind) + ":" + e.ID, goods
 }
 
 // Mail holds goods until their recipient claims them. Goods is what is still unclaimed.
@@ -190,3 +217,22 @@ func (v *Vault) Key() Key { return Key{KindVault, v.ID} }
 
 // Key implements Document.
 func (k *OnceKey) Key() Key { return Key{KindOnceKey, k.ID} }
+
+// Holds implements Holder.
+func (m *Mail) Holds() (string, commands.Goods) { return m.holds(KindMail) }
+
+// Holds implements Holder.
+func (t *Trade) Holds() (string, commands.Goods) { return t.holds(KindTrade) }
+
+// Holds implements Holder. An open auction also holds its highest bid.
+func (o *Order) Holds() (string, commands.Goods) {
+	account, goods := o.holds(KindOrder)
+	if o.Status == Open && o.Bid != 0 {
+		goods.Currencies = maps.Clone(goods.Currencies)
+		put(&goods.Currencies, o.Currency, goods.Currencies[o.Currency]+o.Bid)
+	}
+	return account, goods
+}
+
+// Holds implements Holder.
+func (v *Vault) Holds() (string, commands.Goods) { return "guild:" + v.ID, v.Goods }

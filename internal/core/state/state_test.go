@@ -96,7 +96,7 @@ func TestUnmetDropsWhatIsKnownOrRepeated(t *testing.T) {
 	w, _ := world()
 	w.Load(state.Needs{Documents: []state.Key{absent}, Inboxes: []state.Inbox{{PlayerID: "whole", Limit: 2}, {PlayerID: "part", Limit: 1}}},
 		state.Found{Inboxes: [][]*state.Mail{nil, {mail("m", 1, 1, state.Open)}}})
-	w.Apply(event(1, state.Effects{Mail: []*state.Mail{mail("w", 2, 1, state.Open)}}))
+	w.Apply(event(1, state.Effects{Images: state.Images{Mail: []*state.Mail{mail("w", 2, 1, state.Open)}}}))
 	require.Equal(t,
 		state.Needs{Documents: []state.Key{unknown}, Inboxes: []state.Inbox{{PlayerID: "part", Limit: 9}}, Listings: []state.Listing{listing}},
 		w.Unmet(state.Needs{
@@ -109,7 +109,7 @@ func TestUnmetDropsWhatIsKnownOrRepeated(t *testing.T) {
 func TestLoadingKeepsWhatTheBatchWrote(t *testing.T) {
 	w, _ := world()
 	claimed, fresh := mail("a", 1, 2, state.Claimed), mail("d", 4, 1, state.Open)
-	w.Apply(event(1, state.Effects{Mail: []*state.Mail{claimed, fresh}}))
+	w.Apply(event(1, state.Effects{Images: state.Images{Mail: []*state.Mail{claimed, fresh}}}))
 	a, b, c := mail("a", 1, 1, state.Open), mail("b", 2, 1, state.Open), mail("c", 3, 1, state.Open)
 	sent := state.Listing{Kind: state.KindMail, PlayerID: "p2"}
 
@@ -128,7 +128,7 @@ func TestLoadingKeepsWhatTheBatchWrote(t *testing.T) {
 func TestEventsSurviveEncodingAndUsersCanReadThem(t *testing.T) {
 	e := event(1, state.Effects{
 		Currencies: map[string]int64{"gold": 0}, Equipment: map[string]string{"weapon": ""},
-		Mail: []*state.Mail{mail("a", 1, 1, state.Open)},
+		Images: state.Images{Mail: []*state.Mail{mail("a", 1, 1, state.Open)}},
 	})
 	require.Equal(t, state.Stamp{Version: 1, WrittenBy: state.Origin{Partition: 2, Position: 7}, UpdatedAt: noon}, *e.Documents()[0].Meta())
 	encoded, err := state.Encode(e)

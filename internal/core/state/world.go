@@ -172,16 +172,3 @@ func (w *World) Listed(listing Listing) (ids []string, known bool) {
 	}
 	return ids, known
 }
-
-// EscrowOf returns the escrow of a mail, trade or order, and nil for any other document.
-func EscrowOf(document Document) *Escrow {
-	switch d := document.(type) {
-	case *Mail:
-		return &d.Escrow
-	case *Trade:
-		return &d.Escrow
-	case *Order:
-		return &d.Escrow
-	}
-	return nil
-}

@@ -16,7 +16,6 @@ import (
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -24,7 +23,7 @@ import (
 // the baseline of the mix, which is too varied to write by hand.
 type direct struct {
 	bench     *bench
-	store     *mongostore.Store
+	store     store.Database
 	work      *workload
 	positions []atomic.Int64
 }
@@ -34,7 +33,7 @@ func (b *bench) newDirect(ctx context.Context, work *workload) (*direct, func(),
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &direct{b, mongostore.New(env.StateDB()), work, make([]atomic.Int64, b.Partitions)}
+	d := &direct{b, env.State(), work, make([]atomic.Int64, b.Partitions)}
 	if _, err = d.store.Prepare(ctx, store.Settings{Format: format.Latest, Partitions: b.Partitions, Secret: []byte("bench")}); err == nil {
 		_, err = d.floor(ctx, work.welcome())
 	}

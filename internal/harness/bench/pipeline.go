@@ -17,7 +17,6 @@ import (
 	"github.com/satchel/satchel/internal/log/topics"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/recovery/verify"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -99,7 +98,7 @@ func (p *pipeline) close() {
 
 func (p *pipeline) verify(ctx context.Context) error {
 	p.stopProcessor()
-	report, err := verify.Run(ctx, verify.Config{Namespace: p.Namespace, Log: p.Kafka, Store: mongostore.New(p.StateDB())})
+	report, err := verify.Run(ctx, verify.Config{Namespace: p.Namespace, Log: p.Kafka, Store: p.State()})
 	if err != nil {
 		return err
 	}

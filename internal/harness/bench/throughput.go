@@ -7,7 +7,6 @@ import (
 
 	"github.com/satchel/satchel/internal/app/projectord"
 	"github.com/satchel/satchel/internal/recovery/replay"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/internal/views/query"
 )
 
@@ -146,7 +145,7 @@ func (p *pipeline) replay(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	start := time.Now()
-	summary, err := replay.Run(ctx, replay.Config{Namespace: p.Namespace, Log: p.Kafka, Store: mongostore.New(p.StateDB())})
+	summary, err := replay.Run(ctx, replay.Config{Namespace: p.Namespace, Log: p.Kafka, Store: p.State()})
 	if err != nil {
 		return 0, err
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/satchel/satchel/internal/recovery/eventlog"
 	"github.com/satchel/satchel/internal/recovery/replay"
 	"github.com/satchel/satchel/internal/recovery/verify"
-	"github.com/satchel/satchel/internal/store/mongostore"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -31,7 +31,7 @@ const answerTimeout = 2 * time.Minute
 // Rig is one namespace.
 type Rig struct {
 	*testenv.Env
-	Store      *mongostore.Store
+	Store      store.Database
 	Client     *client.Client
 	Partitions int
 }
@@ -42,7 +42,7 @@ func New(t testing.TB, partitions int) *Rig {
 	c, err := env.NewClient()
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
-	return &Rig{Env: env, Store: mongostore.New(env.StateDB()), Client: c, Partitions: partitions}
+	return &Rig{Env: env, Store: env.State(), Client: c, Partitions: partitions}
 }
 
 // Lane is a running lane.
@@ -66,7 +66,7 @@ func (r *Rig) ServeOn(t testing.TB, log stream.Log, partitions ...int) Lane {
 	require.NoError(t, err)
 	edition := &processor.Edition{Catalog: parsed, Text: text}
 	lane := processor.NewLane(processor.Config{
-		Namespace: r.Namespace, Log: log, Store: mongostore.New(r.StateDB()), Clock: clock.System{},
+		Namespace: r.Namespace, Log: log, Store: r.Env.State(), Clock: clock.System{},
 		Catalog: func() *processor.Edition { return edition }, Secret: []byte("not a secret"),
 		MaxBatch: 1000, CacheBytes: 256 << 20, Metrics: processor.NewMetrics(nil), Logger: zerolog.Nop(),
 	}, partitions)

@@ -20,7 +20,6 @@ import (
 	"github.com/satchel/satchel/internal/recovery/eventlog"
 	"github.com/satchel/satchel/internal/recovery/verify"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -40,14 +39,14 @@ func playerOn(partition int, name string) string {
 type rig struct {
 	*testenv.Env
 	t       *testing.T
-	store   *mongostore.Store
+	store   store.Database
 	metrics *processor.Metrics
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	env := testenv.New(t, partitionCount)
-	return &rig{env, t, mongostore.New(env.StateDB()), processor.NewMetrics(env.Metrics)}
+	return &rig{env, t, env.State(), processor.NewMetrics(env.Metrics)}
 }
 
 func (r *rig) config() processor.Config {

@@ -16,7 +16,6 @@ import (
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -91,7 +90,7 @@ func TestATransactionThatMongoExpiresIsSplit(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(server.Stop)
 	env := testenv.NewOn(t, testenv.Brokers(t), server.URI, partitionCount)
-	r := &rig{env, t, mongostore.New(env.StateDB()), processor.NewMetrics(env.Metrics)}
+	r := &rig{env, t, env.State(), processor.NewMetrics(env.Metrics)}
 	limit := bson.D{{Key: "setParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 1}}
 	require.NoError(t, env.Mongo.Database("admin").RunCommand(t.Context(), limit).Err())
 

@@ -15,7 +15,6 @@ import (
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 )
 
 type stoppedClock struct {
@@ -27,7 +26,7 @@ func (c *stoppedClock) Now() time.Time { return c.now }
 
 func TestSweep(t *testing.T) {
 	env := testenv.New(t, 3)
-	db := mongostore.New(env.StateDB())
+	db := env.State()
 	_, err := db.Prepare(t.Context(), store.Settings{Format: format.Latest, Partitions: 3})
 	require.NoError(t, err)
 	deadline := time.Now().Truncate(time.Second)

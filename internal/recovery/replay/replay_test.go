@@ -15,7 +15,6 @@ import (
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/recovery/replay"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -111,7 +110,7 @@ func TestRecovery(t *testing.T) {
 
 	t.Run("into a new database, up to a moment", func(t *testing.T) {
 		db := testenv.Mongo(t)
-		past := replay.Config{Store: mongostore.New(db), Copy: true, Until: backupTime}
+		past := replay.Config{Store: r.StateIn(db.Name()), Copy: true, Until: backupTime}
 		interrupted := past
 		interrupted.Store = hooked{past.Store, func(int) error { return context.Canceled }}
 		_, err := r.Replay(t.Context(), interrupted)

@@ -99,15 +99,8 @@ func (r *run) countHoldings(document store.Stored) error {
 		if d.Location != state.Destroyed {
 			r.supply.holdItem(d.TemplateID, 1)
 		}
-	case *state.Vault:
-		return r.countEscrow("guild:"+d.ID, d.Goods)
-	case *state.Order:
-		if d.Status == state.Open && d.Bid != 0 {
-			r.supply.holdCurrencies(map[string]int64{d.Currency: d.Bid})
-		}
-	}
-	if escrow := state.EscrowOf(document.Shared); escrow != nil && escrow.Status == state.Open {
-		return r.countEscrow(string(document.Shared.Key().Kind)+":"+escrow.ID, escrow.Goods)
+	case state.Holder:
+		return r.countEscrow(d.Holds())
 	}
 	return nil
 }

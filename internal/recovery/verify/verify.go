@@ -24,9 +24,7 @@ type Store interface {
 	// Partitions and Ledger are those of store.Store. A database that was never prepared has no partitions.
 	Partitions(ctx context.Context) ([]store.Partition, error)
 	Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error)
-	// Snapshot visits every player's and shared document as of one moment, in any order, and
-	// returns each partition's progress at that moment.
-	Snapshot(ctx context.Context, visit func(store.Stored) error) ([]store.Progress, error)
+	store.Snapshotter
 }
 
 // Config says what to verify.

@@ -1,13 +1,10 @@
 package memstore
 
 import (
-	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 
-	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/pkg/commands"
 )
 
 // A real database shares no memory with its callers, so everything is copied on the way in and out.
@@ -17,72 +14,42 @@ func cloneEntry(entry store.Entry) store.Entry {
 	return entry
 }
 
-func cloneOwned(owned state.Owned) state.Owned {
-	owned.Profile.Currencies = maps.Clone(owned.Profile.Currencies)
-	owned.Profile.Equipment = maps.Clone(owned.Profile.Equipment)
-	owned.Counters = slices.Clone(owned.Counters)
-	owned.Chunks = slices.Clone(owned.Chunks)
-	for i := range owned.Chunks {
-		owned.Chunks[i].Slots = slices.Clone(owned.Chunks[i].Slots)
-	}
-	return owned
+// clone copies all that a value's exported fields reach.
+func clone[T any](value T) T {
+	detach(reflect.ValueOf(&value).Elem())
+	return value
 }
 
-func cloneDocument(document state.Document) state.Document {
-	switch d := document.(type) {
-	case *state.Instance:
-		c := *d
-		c.Affixes = slices.Clone(d.Affixes)
-		return &c
-	case *state.Mail:
-		c := *d
-		c.Escrow = cloneEscrow(d.Escrow)
-		return &c
-	case *state.Trade:
-		c := *d
-		c.Escrow, c.Want, c.WantedVersions = cloneEscrow(d.Escrow), cloneGoods(d.Want), maps.Clone(d.WantedVersions)
-		return &c
-	case *state.Order:
-		c := *d
-		c.Escrow, c.Lots = cloneEscrow(d.Escrow), slices.Clone(d.Lots)
-		for i := range c.Lots {
-			c.Lots[i].Affixes = slices.Clone(c.Lots[i].Affixes)
-		}
-		return &c
-	case *state.Guild:
-		c := *d
-		c.Members = slices.Clone(d.Members)
-		return &c
-	case *state.Vault:
-		c := *d
-		c.Goods = cloneGoods(d.Goods)
-		return &c
-	case *state.OnceKey:
-		return new(*d)
+// detach replaces whatever a settable value refers to with a copy.
+func detach(v reflect.Value) {
+	copyOf := func(original reflect.Value) reflect.Value {
+		fresh := reflect.New(original.Type()).Elem()
+		fresh.Set(original)
+		detach(fresh)
+		return fresh
 	}
-	panic(fmt.Sprintf("memstore cannot copy a %T", document))
-}
-
-func cloneEscrow(escrow state.Escrow) state.Escrow {
-	escrow.Goods = cloneGoods(escrow.Goods)
-	if escrow.ExpiresAt != nil {
-		escrow.ExpiresAt = new(*escrow.ExpiresAt)
-	}
-	return escrow
-}
-
-func cloneGoods(goods commands.Goods) commands.Goods {
-	goods = commands.Goods{Currencies: maps.Clone(goods.Currencies), Items: slices.Clone(goods.Items), Instances: slices.Clone(goods.Instances)}
-	for i, item := range goods.Items {
-		if item.Attributes == nil {
-			continue
+	switch kind := v.Kind(); {
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				detach(field)
+			}
 		}
-		attributes := *item.Attributes
-		attributes.Affixes = slices.Clone(attributes.Affixes)
-		if attributes.Durability != nil {
-			attributes.Durability = new(*attributes.Durability)
+	case v.IsZero():
+	case kind == reflect.Interface:
+		v.Set(copyOf(v.Elem()))
+	case kind == reflect.Pointer:
+		v.Set(copyOf(v.Elem()).Addr())
+	case kind == reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		for i := range v.Len() {
+			detach(v.Index(i))
 		}
-		goods.Items[i].Attributes = &attributes
+	case kind == reflect.Map:
+		fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for entry := v.MapRange(); entry.Next(); {
+			fresh.SetMapIndex(entry.Key(), copyOf(entry.Value()))
+		}
+		v.Set(fresh)
 	}
-	return goods
 }

@@ -50,7 +50,7 @@ func (s *Store) changedPlayers(changes state.Changes) (map[string]*state.Owned, 
 	players := map[string]*state.Owned{}
 	player := func(id string) *state.Owned {
 		if players[id] == nil {
-			players[id] = new(cloneOwned(s.data.players[id]))
+			players[id] = new(clone(s.data.players[id]))
 		}
 		return players[id]
 	}

@@ -187,11 +187,16 @@ func (s *Store) Overdue(_ context.Context, kind state.Kind, now time.Time, after
 		return cmp.Or(a.ExpiresAt.Compare(b.ExpiresAt), cmp.Compare(a.ID, b.ID))
 	}
 	var due []store.Deadline
-	for _, escrow := range s.data.open(kind) {
-		if escrow.ExpiresAt == nil || escrow.ExpiresAt.After(now) {
+	for key, document := range s.data.shared {
+		expiring, ok := document.(state.Expiring)
+		if !ok || key.Kind != kind {
 			continue
 		}
-		deadline := store.Deadline{ID: escrow.ID, PlayerID: cmp.Or(escrow.From, escrow.To), ExpiresAt: *escrow.ExpiresAt}
+		at, playerID := expiring.Deadline()
+		if at == nil || at.After(now) {
+			continue
+		}
+		deadline := store.Deadline{ID: key.ID, PlayerID: playerID, ExpiresAt: *at}
 		if order(deadline, after) > 0 {
 			due = append(due, deadline)
 		}
@@ -249,7 +254,7 @@ func (t tables) putEntry(entry store.Entry) {
 }
 
 func (s *Store) putShared(document state.Document) {
-	s.data.shared[document.Key()] = cloneDocument(document)
+	s.data.shared[document.Key()] = clone(document)
 	s.touch(document.Key())
 }
 

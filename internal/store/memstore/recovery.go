@@ -64,7 +64,7 @@ func (s *Store) RestorePlayers(_ context.Context, partition int, token string, p
 		if owned.Profile.Version == 0 {
 			delete(s.data.players, owned.Profile.PlayerID)
 		} else {
-			s.data.players[owned.Profile.PlayerID] = cloneOwned(owned)
+			s.data.players[owned.Profile.PlayerID] = clone(owned)
 		}
 	}
 	return nil
@@ -134,7 +134,7 @@ func (s *Store) Snapshot(_ context.Context, visit func(store.Stored) error) ([]s
 	data := s.Backup().data
 	var documents []store.Stored
 	for _, id := range slices.Sorted(maps.Keys(data.players)) {
-		owned := cloneOwned(data.players[id])
+		owned := clone(data.players[id])
 		documents = append(documents, store.Stored{Profile: &owned.Profile})
 		for _, chunk := range owned.Chunks {
 			documents = append(documents, store.Stored{Chunk: &chunk})
@@ -145,7 +145,7 @@ func (s *Store) Snapshot(_ context.Context, visit func(store.Stored) error) ([]s
 	}
 	byKey := func(a, b state.Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) }
 	for _, key := range slices.SortedFunc(maps.Keys(data.shared), byKey) {
-		documents = append(documents, store.Stored{Shared: cloneDocument(data.shared[key])})
+		documents = append(documents, store.Stored{Shared: clone(data.shared[key])})
 	}
 	for _, document := range documents {
 		if err := visit(document); err != nil {

@@ -87,7 +87,7 @@ func (t *transaction) Players(ctx context.Context, ids []string) (players []stat
 	err = t.call(func() error {
 		for _, id := range distinct(ids) {
 			if owned, ok := t.seen.players[id]; ok {
-				players = append(players, cloneOwned(owned))
+				players = append(players, clone(owned))
 			}
 		}
 		return spend(ctx, len(players))
@@ -99,7 +99,7 @@ func (t *transaction) Shared(ctx context.Context, needs state.Needs) (found stat
 	err = t.call(func() error {
 		for _, key := range distinct(needs.Documents) {
 			if document := t.seen.shared[key]; document != nil {
-				found.Documents = append(found.Documents, cloneDocument(document))
+				found.Documents = append(found.Documents, clone(document))
 			}
 		}
 		for _, inbox := range needs.Inboxes {
@@ -123,9 +123,7 @@ func (t tables) inbox(inbox state.Inbox) []*state.Mail {
 	var mail []*state.Mail
 	for _, document := range t.shared {
 		if m, ok := document.(*state.Mail); ok && m.Status == state.Open && m.To == inbox.PlayerID && inbox.Room.Fits(m) {
-			c := *m
-			c.Escrow = cloneEscrow(m.Escrow)
-			mail = append(mail, &c)
+			mail = append(mail, clone(m))
 		}
 	}
 	slices.SortFunc(mail, state.CompareMail)
@@ -153,7 +151,7 @@ func (t *transaction) Commit(_ context.Context, batch store.Batch) error {
 			s.data.partitions[advance.Partition].Progress = advance.To
 		}
 		for id, owned := range players {
-			s.data.players[id] = cloneOwned(*owned)
+			s.data.players[id] = clone(*owned)
 		}
 		for _, change := range batch.Changes.Shared {
 			s.putShared(change.Image)

@@ -32,7 +32,7 @@ func (s *Store) EachCatalog(ctx context.Context, visit func([]byte)) error {
 	return cursor.Err()
 }
 
-// LatestCatalog returns the text of the catalog last put to use, or nil if there is none.
+// LatestCatalog implements store.CatalogReader.
 func (s *Store) LatestCatalog(ctx context.Context) ([]byte, error) {
 	type document struct {
 		Text []byte `bson:"text"`
@@ -43,4 +43,17 @@ func (s *Store) LatestCatalog(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	return found[0].Text, nil
+}
+
+// LatestCatalogHash implements store.CatalogReader.
+func (s *Store) LatestCatalogHash(ctx context.Context) (string, error) {
+	type document struct {
+		Hash string `bson:"_id"`
+	}
+	found, err := findAll[document](ctx, s.db.Collection(catalogs), bson.D{},
+		options.Find().SetSort(equals("usedAt", -1)).SetLimit(1).SetProjection(ascending("_id")))
+	if len(found) == 0 {
+		return "", err
+	}
+	return found[0].Hash, err
 }

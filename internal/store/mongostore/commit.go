@@ -11,6 +11,10 @@ import (
 	"github.com/satchel/satchel/internal/store"
 )
 
+// pressingBytes is the size from which a write conflict may be MongoDB's way of relieving its
+// cache. It is above that of a full batch of ordinary commands.
+const pressingBytes = 6 << 20
+
 func (t *tx) Commit(ctx context.Context, batch store.Batch) error {
 	err := t.commit(ctx, batch)
 	t.Abort(ctx)
@@ -35,6 +39,9 @@ func (t *tx) commit(ctx context.Context, batch store.Batch) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	written, err := writes.run(t.within(ctx), t.store.db.Client())
+	if hasCode(err, codeWriteConflict) && len(batch.Entries) > 1 && writes.sizeHint >= pressingBytes {
+		return fmt.Errorf("%w: %w", store.ErrMaybeTooLarge, err)
+	}
 	if err != nil {
 		return classify(err)
 	}

@@ -8,4 +8,4 @@ import (
 	"github.com/satchel/satchel/internal/store/storetest"
 )
 
-func TestConformance(t *testing.T) { storetest.Run(t, mongostore.New(testenv.Mongo(t))) }
+func TestConformanceOnMongo(t *testing.T) { storetest.Run(t, mongostore.New(testenv.Mongo(t))) }

@@ -5,6 +5,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/satchel/satchel/internal/core/state"
@@ -38,32 +39,23 @@ func counterImage(c state.Counter) (image, error) {
 }
 
 func sharedImage(d state.Document) (image, error) {
-	return newImage(sharedKinds[d.Key().Kind].collection, d.Key().ID, "version", d)
+	return newImage(d.Key().Kind.Collection(), d.Key().ID, "version", d)
 }
 
-// sharedKind says where one kind of shared document is kept, and reads it.
-type sharedKind struct {
-	collection string
-	find       func(context.Context, *mongo.Collection, bson.D) ([]state.Document, error)
+func (s *Store) findShared(ctx context.Context, kind state.Kind, filter bson.D, opts ...options.Lister[options.FindOptions]) ([]state.Document, error) {
+	return findAs(ctx, s.db.Collection(kind.Collection()), filter, func(c *mongo.Cursor) (state.Document, error) {
+		document := kind.New()
+		return document, c.Decode(document)
+	}, opts...)
 }
 
-var sharedKinds = map[state.Kind]sharedKind{
-	state.KindInstance: {instances, findShared[*state.Instance]},
-	state.KindMail:     {mail, findShared[*state.Mail]},
-	state.KindTrade:    {trades, findShared[*state.Trade]},
-	state.KindOrder:    {orders, findShared[*state.Order]},
-	state.KindGuild:    {guilds, findShared[*state.Guild]},
-	state.KindVault:    {vaults, findShared[*state.Vault]},
-	state.KindOnceKey:  {onceKeys, findShared[*state.OnceKey]},
-}
-
-func findShared[D state.Document](ctx context.Context, collection *mongo.Collection, filter bson.D) ([]state.Document, error) {
-	found, err := findAll[D](ctx, collection, filter)
-	documents := make([]state.Document, len(found))
-	for i, document := range found {
-		documents[i] = document
+// Document implements store.DocumentReader.
+func (s *Store) Document(ctx context.Context, key state.Key) (state.Document, error) {
+	found, err := s.findShared(ctx, key.Kind, equals("_id", key.ID))
+	if len(found) == 0 {
+		return nil, err
 	}
-	return documents, err
+	return found[0], err
 }
 
 func idsByKind(keys []state.Key) map[state.Kind][]string {

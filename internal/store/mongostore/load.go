@@ -1,7 +1,6 @@
 package mongostore
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -43,7 +42,7 @@ func (s *Store) findPlayers(ctx context.Context, ids []string) ([]state.Owned, e
 func (s *Store) findNeeds(ctx context.Context, needs state.Needs) (state.Found, error) {
 	var found state.Found
 	for kind, ids := range idsByKind(needs.Documents) {
-		documents, err := sharedKinds[kind].find(ctx, s.db.Collection(sharedKinds[kind].collection), oneOf("_id", ids))
+		documents, err := s.findShared(ctx, kind, oneOf("_id", ids))
 		if err != nil {
 			return found, err
 		}
@@ -83,13 +82,14 @@ func inboxFilter(inbox state.Inbox) bson.D {
 	return append(filter, bson.E{Key: "expiresAt", Value: equals("$not", equals("$lte", room.At))}, bson.E{Key: "$or", Value: fits})
 }
 
-// escrowHead is the part of an escrow that says whose it is and when it ends.
+// escrowHead is the part of an escrow that says whose it is.
 type escrowHead struct {
-	ID        string    `bson:"_id"`
-	From      string    `bson:"from"`
-	To        string    `bson:"to"`
-	ExpiresAt time.Time `bson:"expiresAt"`
+	ID   string `bson:"_id"`
+	From string `bson:"from"`
 }
+
+// withoutGoods leaves out the fields that can make an escrow large.
+var withoutGoods = bson.D{{Key: "goods", Value: 0}, {Key: "want", Value: 0}, {Key: "wantedVersions", Value: 0}, {Key: "lots", Value: 0}}
 
 // findListings makes one query for each kind, however many players ask.
 func (s *Store) findListings(ctx context.Context, wanted []state.Listing) ([][]string, error) {
@@ -99,7 +99,7 @@ func (s *Store) findListings(ctx context.Context, wanted []state.Listing) ([][]s
 	}
 	open := map[state.Listing][]string{}
 	for kind, ids := range senders {
-		heads, err := findAll[escrowHead](ctx, s.db.Collection(sharedKinds[kind].collection),
+		heads, err := findAll[escrowHead](ctx, s.db.Collection(kind.Collection()),
 			append(oneOf("from", ids), isOpen), options.Find().SetProjection(ascending("from")))
 		if err != nil {
 			return nil, err
@@ -119,17 +119,24 @@ func (s *Store) findListings(ctx context.Context, wanted []state.Listing) ([][]s
 // Overdue implements store.Store.
 func (s *Store) Overdue(ctx context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) ([]store.Deadline, error) {
 	due := func(deadline bson.D, more ...bson.E) bson.D {
-		return append(bson.D{isOpen, {Key: "expiresAt", Value: append(deadline, bson.E{Key: "$lte", Value: now})}}, more...)
+		if state.EscrowOf(kind.New()) != nil {
+			more = append(more, isOpen)
+		}
+		return append(equals("expiresAt", append(deadline, bson.E{Key: "$lte", Value: now})), more...)
 	}
 	filter := equals("$or", []bson.D{
 		due(equals("$eq", after.ExpiresAt), bson.E{Key: "_id", Value: equals("$gt", after.ID)}),
 		due(equals("$gt", after.ExpiresAt)),
 	})
-	heads, err := findAll[escrowHead](ctx, s.db.Collection(sharedKinds[kind].collection), filter, options.Find().
-		SetSort(ascending("expiresAt", "_id")).SetLimit(int64(limit)).SetProjection(ascending("from", "to", "expiresAt")))
-	deadlines := make([]store.Deadline, len(heads))
-	for i, head := range heads {
-		deadlines[i] = store.Deadline{ID: head.ID, PlayerID: cmp.Or(head.From, head.To), ExpiresAt: head.ExpiresAt}
+	found, err := s.findShared(ctx, kind, filter, options.Find().
+		SetSort(ascending("expiresAt", "_id")).SetLimit(int64(limit)).SetProjection(withoutGoods))
+	var deadlines []store.Deadline
+	for _, document := range found {
+		if expiring, ok := document.(state.Expiring); ok {
+			if at, playerID := expiring.Deadline(); at != nil {
+				deadlines = append(deadlines, store.Deadline{ID: document.Key().ID, PlayerID: playerID, ExpiresAt: *at})
+			}
+		}
 	}
 	return deadlines, err
 }

@@ -2,8 +2,10 @@ package mongostore
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
@@ -14,6 +16,13 @@ import (
 // them to the bytes that newImage gives.
 
 func profileImage(p state.Profile) (image, error) {
+	rest := p
+	rest.PlayerID, rest.Partition, rest.Version, rest.Level, rest.AccountID = "", 0, 0, 0, ""
+	rest.BagSlots, rest.Currencies, rest.Equipment, rest.UpdatedAt = 0, nil, nil, time.Time{}
+	if !reflect.ValueOf(rest).IsZero() {
+		// It has a field that is not written below.
+		return newImage(players, p.PlayerID, "inventoryVersion", p)
+	}
 	start, body := bsoncore.AppendDocumentStart(make([]byte, 0, 192+48*(len(p.Currencies)+len(p.Equipment))))
 	body = bsoncore.AppendStringElement(body, "_id", p.PlayerID)
 	body = bsoncore.AppendStringElement(body, "playerId", p.PlayerID)

@@ -3,8 +3,6 @@ package mongostore
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -14,11 +12,6 @@ import (
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/store"
 )
-
-// ErrUnsuitableServer means that waiting cannot help: the server lacks something that Satchel needs.
-var ErrUnsuitableServer = errors.New("this MongoDB cannot run Satchel")
-
-const wireVersionOfMongoDB8 = 25
 
 type settingsDocument struct {
 	Format     format.Format `bson:"format"`
@@ -38,7 +31,7 @@ func (s *Store) Prepare(ctx context.Context, fresh store.Settings) (store.Settin
 		return store.Settings{}, err
 	}
 	if found == nil || !s.schemaChecked.Load() {
-		if err := s.CheckServer(ctx); err != nil {
+		if err := s.checkSuitable(ctx); err != nil {
 			return store.Settings{}, err
 		}
 		if err := s.createSchema(ctx); err != nil {
@@ -67,36 +60,6 @@ func (s *Store) readSettings(ctx context.Context) (*settingsDocument, error) {
 		return nil, err
 	}
 	return &found[0], s.checkFormat(found[0].Format)
-}
-
-// CheckServer fails with ErrUnsuitableServer, or with an outage.
-func (s *Store) CheckServer(ctx context.Context) error {
-	var hello struct {
-		SetName        string `bson:"setName"`
-		Message        string `bson:"msg"`
-		MaxWireVersion int    `bson:"maxWireVersion"`
-	}
-	if err := s.db.RunCommand(ctx, equals("hello", 1)).Decode(&hello); err != nil {
-		return err
-	}
-	if hello.SetName == "" && hello.Message != "isdbgrid" {
-		return fmt.Errorf("%w: it is not a replica set, which transactions need; "+
-			"start mongod with --replSet and run rs.initiate() (one member is enough)", ErrUnsuitableServer)
-	}
-	if hello.MaxWireVersion < wireVersionOfMongoDB8 {
-		return fmt.Errorf("%w: it is older than 8.0", ErrUnsuitableServer)
-	}
-	return nil
-}
-
-// TransactionLifetime is how long the server lets a frozen processor's transaction block a takeover.
-func (s *Store) TransactionLifetime(ctx context.Context) (time.Duration, error) {
-	var reply struct {
-		Seconds int `bson:"transactionLifetimeLimitSeconds"`
-	}
-	ask := bson.D{{Key: "getParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 1}}
-	err := s.db.Client().Database("admin").RunCommand(ctx, ask).Decode(&reply)
-	return time.Duration(reply.Seconds) * time.Second, err
 }
 
 // upsertAll applies one update to the documents numbered from 0, creating those that are missing.

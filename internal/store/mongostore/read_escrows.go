@@ -7,16 +7,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/core/state"
-)
-
-// Party is the part that a player has in an escrow. Each value is a stored field.
-type Party string
-
-// Only auctions have a Bidder, and an open order has no Recipient.
-const (
-	Sender    Party = "from"
-	Recipient Party = "to"
-	Bidder    Party = "bidder"
+	"github.com/satchel/satchel/internal/store"
 )
 
 // openAt leaves out what is past its deadline, however late the sweeper is.
@@ -24,89 +15,56 @@ func openAt(now time.Time) bson.D {
 	return bson.D{isOpen, {Key: "expiresAt", Value: equals("$not", equals("$lte", now))}}
 }
 
-func openFor(party Party, playerID string, now time.Time) bson.D {
+func openFor(party store.Party, playerID string, now time.Time) bson.D {
 	return append(openAt(now), equals(string(party), playerID)...)
 }
 
-// Mail returns a mail, open or closed, or nil if there is none.
-func (s *Store) Mail(ctx context.Context, id string) (*state.Mail, error) {
-	return findByID[state.Mail](ctx, s.db.Collection(mail), id)
-}
-
-// Trade returns a trade, open or closed, or nil if there is none.
-func (s *Store) Trade(ctx context.Context, id string) (*state.Trade, error) {
-	return findByID[state.Trade](ctx, s.db.Collection(trades), id)
-}
-
-// Order returns an order, open or closed, or nil if there is none.
-func (s *Store) Order(ctx context.Context, id string) (*state.Order, error) {
-	return findByID[state.Order](ctx, s.db.Collection(orders), id)
-}
-
-// OpenMail lists a recipient's mail oldest first, as it is claimed, and a sender's by id.
-func (s *Store) OpenMail(ctx context.Context, party Party, playerID string, now time.Time, paging Paging) (Page[*state.Mail], error) {
+// OpenMail implements store.EscrowReader.
+func (s *Store) OpenMail(ctx context.Context, party store.Party, playerID string, now time.Time, paging store.Paging) (store.Page[*state.Mail], error) {
 	l := listing[*state.Mail]{
 		collection: mail, filter: openFor(party, playerID, now), key: keyByID,
-		placeOf: func(m *state.Mail) place { return place{Time: m.CreatedAt, Number: m.Sequence, ID: m.ID} },
-		index:   ascending("from", "_id"),
+		index: ascending("from", "_id"),
 	}
-	if party == Recipient {
+	if party == store.Recipient {
 		l.index = ascending("to", "createdAt", "sequence", "_id")
-		l.key = func(p place) bson.D {
+		l.key = func(p store.Place) bson.D {
 			return bson.D{{Key: "createdAt", Value: p.Time}, {Key: "sequence", Value: p.Number}, {Key: "_id", Value: p.ID}}
 		}
 	}
 	return l.page(ctx, s, paging)
 }
 
-// OpenTrades lists a player's trades by id.
-func (s *Store) OpenTrades(ctx context.Context, party Party, playerID string, now time.Time, paging Paging) (Page[*state.Trade], error) {
+// OpenTrades implements store.EscrowReader.
+func (s *Store) OpenTrades(ctx context.Context, party store.Party, playerID string, now time.Time, paging store.Paging) (store.Page[*state.Trade], error) {
 	return listing[*state.Trade]{
 		collection: trades, filter: openFor(party, playerID, now), key: keyByID,
-		placeOf: func(t *state.Trade) place { return place{ID: t.ID} },
-		index:   ascending(string(party), "_id"), projection: equals("wantedVersions", 0),
+		index: ascending(string(party), "_id"),
 	}.page(ctx, s, paging)
 }
 
-// OpenOrders lists by id the orders that a player sells or leads the bidding on.
-func (s *Store) OpenOrders(ctx context.Context, party Party, playerID string, now time.Time, paging Paging) (Page[*state.Order], error) {
+// OpenOrders implements store.EscrowReader.
+func (s *Store) OpenOrders(ctx context.Context, party store.Party, playerID string, now time.Time, paging store.Paging) (store.Page[*state.Order], error) {
 	return listing[*state.Order]{
 		collection: orders, filter: openFor(party, playerID, now), key: keyByID,
-		placeOf: func(o *state.Order) place { return place{ID: o.ID} },
-		index:   ascending(string(party), "_id"),
+		index: ascending(string(party), "_id"),
 	}.page(ctx, s, paging)
 }
 
-// MarketQuery narrows a search by the fields that are set. Those about a lot must all hold for
-// the same one.
-type MarketQuery struct {
-	Currency           string
-	MinPrice, MaxPrice int64
-	Auction            *bool
-
-	TemplateID      string
-	MinUpgradeLevel int
-	// MinValue and MaxValue bound the affix named by Stat.
-	Stat               string
-	MinValue, MaxValue *float64
-}
-
-// SearchMarket lists open orders by currency, then price, cheapest first.
-func (s *Store) SearchMarket(ctx context.Context, q MarketQuery, now time.Time, paging Paging) (Page[*state.Order], error) {
+// SearchMarket implements store.EscrowReader.
+func (s *Store) SearchMarket(ctx context.Context, q store.MarketQuery, now time.Time, paging store.Paging) (store.Page[*state.Order], error) {
 	index := ordersByPrice
 	if q.TemplateID != "" {
 		index = ordersByTemplate
 	}
 	return listing[*state.Order]{
-		collection: orders, filter: append(openAt(now), q.filter()...), index: index,
-		key: func(p place) bson.D {
+		collection: orders, filter: append(openAt(now), marketFilter(q)...), index: index,
+		key: func(p store.Place) bson.D {
 			return bson.D{{Key: "currency", Value: p.Group}, {Key: "price", Value: p.Number}, {Key: "_id", Value: p.ID}}
 		},
-		placeOf: func(o *state.Order) place { return place{Group: o.Currency, Number: o.Price, ID: o.ID} },
 	}.page(ctx, s, paging)
 }
 
-func (q MarketQuery) filter() bson.D {
+func marketFilter(q store.MarketQuery) bson.D {
 	// MongoDB seeks by an index's later fields only if the first has a condition, even an idle one.
 	currency, price := equals("$gte", ""), equals("$gte", q.MinPrice)
 	if q.Currency != "" {
@@ -119,12 +77,12 @@ func (q MarketQuery) filter() bson.D {
 	if q.Auction != nil {
 		filter = append(filter, equals("auction", *q.Auction)...)
 	}
-	return append(filter, q.lotFilter()...)
+	return append(filter, lotFilter(q)...)
 }
 
 // lotFilter is shaped by how MongoDB bounds an index on nested arrays: by the conditions directly
 // inside one $elemMatch, and never by those of a second within it.
-func (q MarketQuery) lotFilter() bson.D {
+func lotFilter(q store.MarketQuery) bson.D {
 	var lot, bounds bson.D
 	if q.TemplateID != "" {
 		lot = equals("templateId", q.TemplateID)

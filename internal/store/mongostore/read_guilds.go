@@ -6,15 +6,11 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/events"
 )
 
-// Guild returns a roster, or nil if there is none.
-func (s *Store) Guild(ctx context.Context, id string) (*state.Guild, error) {
-	return findByID[state.Guild](ctx, s.db.Collection(guilds), id)
-}
-
-// Vault returns a vault and the instances in it, as of one moment, or nil if there is no such guild.
+// Vault implements store.GuildReader.
 func (s *Store) Vault(ctx context.Context, id string) (vault *state.Vault, held []events.Instance, err error) {
 	err = s.inSnapshot(ctx, func(ctx context.Context) (err error) {
 		if vault, err = findByID[state.Vault](ctx, s.db.Collection(vaults), id); vault == nil {
@@ -26,12 +22,11 @@ func (s *Store) Vault(ctx context.Context, id string) (vault *state.Vault, held 
 	return vault, held, err
 }
 
-// PlayerGuilds lists a player's guilds by id. Each roster is cut down to that player's line.
-func (s *Store) PlayerGuilds(ctx context.Context, playerID string, paging Paging) (Page[*state.Guild], error) {
+// PlayerGuilds implements store.GuildReader.
+func (s *Store) PlayerGuilds(ctx context.Context, playerID string, paging store.Paging) (store.Page[*state.Guild], error) {
 	return listing[*state.Guild]{
 		collection: guilds, filter: equals("members.playerId", playerID), key: keyByID,
-		placeOf: func(g *state.Guild) place { return place{ID: g.ID} },
-		index:   guildsByMember,
+		index: guildsByMember,
 		projection: bson.D{
 			{Key: "id", Value: 1},
 			{Key: "members", Value: equals("$elemMatch", equals("playerId", playerID))},

@@ -2,94 +2,79 @@ package mongostore
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"slices"
-	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
 )
 
-// ErrBadCursor means that a cursor did not come from a page of the same listing.
-var ErrBadCursor = errors.New("the cursor is not one that this listing returned")
-
-// Paging asks for up to Limit documents after Cursor, which is empty for the first page.
-type Paging struct {
-	Limit  int
-	Cursor string
-}
-
-// Page is part of a listing. Next is the cursor of the page after it, or empty on the last.
-type Page[T any] struct {
-	Items []T
-	Next  string
-}
-
-// place is where a document sorts. A listing uses the fields that its order names.
-type place struct {
-	Group  string    `json:"g,omitzero"`
-	Time   time.Time `json:"t,omitzero"`
-	Number int64     `json:"n,omitzero"`
-	ID     string    `json:"i"`
-}
+// pageBatch is how many documents a page fetches at once. MongoDB cannot bound a reply by less
+// than 16 MiB, so this is what keeps a page of large documents from loading far more than it shows.
+const pageBatch = 17
 
 // listing is a query in the order of an index, so that a late page costs what the first does.
-type listing[T any] struct {
+type listing[D state.Document] struct {
 	collection string
 	filter     bson.D
 	// key gives the sort fields, in order, with their values at a place.
-	key     func(place) bson.D
-	placeOf func(T) place
+	key func(store.Place) bson.D
 	// index is named, since the planner would cache a choice that suits one player's data only.
 	index bson.D
-	// projection is nil for everything but the record of the last writer.
+	// projection is nil for everything.
 	projection bson.D
 }
 
-func keyByID(p place) bson.D { return equals("_id", p.ID) }
+func keyByID(p store.Place) bson.D { return equals("_id", p.ID) }
 
-func (l listing[T]) page(ctx context.Context, s *Store, paging Paging) (Page[T], error) {
-	filter, err := l.after(paging.Cursor)
+func (l listing[D]) page(ctx context.Context, s *Store, paging store.Paging) (store.Page[D], error) {
+	last, err := paging.After()
 	if err != nil {
-		return Page[T]{}, err
+		return store.Page[D]{}, err
 	}
 	var order bson.D
-	for _, field := range l.key(place{}) {
+	for _, field := range l.key(store.Place{}) {
 		order = append(order, bson.E{Key: field.Key, Value: 1})
 	}
-	if l.projection == nil {
-		l.projection = equals("writtenBy", 0)
+	find := options.Find().SetHint(l.index).SetSort(order).SetLimit(int64(paging.Limit) + 1).SetBatchSize(pageBatch)
+	if l.projection != nil {
+		find.SetProjection(l.projection)
 	}
-	found, err := findAll[T](ctx, s.db.Collection(l.collection), filter,
-		options.Find().SetHint(l.index).SetSort(order).SetProjection(l.projection).SetLimit(int64(paging.Limit)+1))
-	if err != nil || len(found) <= paging.Limit {
-		return Page[T]{Items: found}, err
+	cursor, err := s.db.Collection(l.collection).Find(ctx, l.after(last), find)
+	if err != nil {
+		return store.Page[D]{}, err
 	}
-	last, err := json.Marshal(l.placeOf(found[paging.Limit-1]))
-	return Page[T]{Items: found[:paging.Limit], Next: base64.RawURLEncoding.EncodeToString(last)}, err
+	defer func() { _ = cursor.Close(ctx) }()
+	return store.FillPage(paging, func(yield func(D, error) bool) {
+		var none D
+		for cursor.Next(ctx) {
+			document := none
+			if err := cursor.Decode(&document); !yield(document, err) {
+				return
+			}
+		}
+		if err := cursor.Err(); err != nil {
+			yield(none, err)
+		}
+	})
 }
 
-// after narrows the filter to what sorts past a cursor. Each branch of the $or repeats the whole
+// after narrows the filter to what sorts past a place. Each branch of the $or repeats the whole
 // filter, which lets MongoDB merge tight index ranges instead of sorting.
-func (l listing[T]) after(cursor string) (bson.D, error) {
-	if cursor == "" {
-		return l.filter, nil
+func (l listing[D]) after(last *store.Place) bson.D {
+	if last == nil {
+		return l.filter
 	}
-	var last place
-	text, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || json.Unmarshal(text, &last) != nil || last.ID == "" {
-		return nil, ErrBadCursor
-	}
-	key := l.key(last)
+	key := l.key(*last)
 	branches := make([]bson.D, len(key))
 	for i, field := range key {
 		later := slices.Concat(key[:i], equals(field.Key, equals("$gt", field.Value)))
 		branches[i] = equals("$and", []bson.D{l.filter, later})
 	}
-	return equals("$or", branches), nil
+	return equals("$or", branches)
 }
 
 // inSnapshot runs reads that all see the same committed moment. Unlike a transaction, that costs

@@ -11,27 +11,16 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
-// Holdings is a player's profile with some or all of the bag, as of one moment.
-// A player with no applied command has level 1, version 0 and nothing else.
-type Holdings struct {
-	Profile state.Profile
-	// Slots holds the filled ones, in order.
-	Slots     []events.Slot
-	Instances []events.Instance
-	// NextChunk is the next chunk after those read that has ever held anything, or 0.
-	NextChunk int
-}
-
-// Lobby reads a profile and one chunk of the bag, in two queries. It leaves Instances empty.
-func (s *Store) Lobby(ctx context.Context, playerID string, chunk int) (Holdings, error) {
-	var h Holdings
+// Lobby implements store.PlayerReader.
+func (s *Store) Lobby(ctx context.Context, playerID string, chunk int) (store.Holdings, error) {
+	var h store.Holdings
 	err := s.inSnapshot(ctx, func(ctx context.Context) error { return s.readChunk(ctx, playerID, chunk, &h) })
 	return h, err
 }
 
-// BagPage is Lobby with the instances that are in the chunk.
-func (s *Store) BagPage(ctx context.Context, playerID string, chunk int) (Holdings, error) {
-	var h Holdings
+// BagPage implements store.PlayerReader.
+func (s *Store) BagPage(ctx context.Context, playerID string, chunk int) (store.Holdings, error) {
+	var h store.Holdings
 	err := s.inSnapshot(ctx, func(ctx context.Context) (err error) {
 		if err = s.readChunk(ctx, playerID, chunk, &h); err != nil {
 			return err
@@ -48,9 +37,9 @@ func (s *Store) BagPage(ctx context.Context, playerID string, chunk int) (Holdin
 	return h, err
 }
 
-// Inventory reads a profile, the whole bag and every instance that the player carries or wears.
-func (s *Store) Inventory(ctx context.Context, playerID string) (Holdings, error) {
-	var h Holdings
+// Inventory implements store.PlayerReader.
+func (s *Store) Inventory(ctx context.Context, playerID string) (store.Holdings, error) {
+	var h store.Holdings
 	err := s.inSnapshot(ctx, func(ctx context.Context) (err error) {
 		if h.Profile, err = s.findProfile(ctx, playerID); err != nil {
 			return err
@@ -73,7 +62,7 @@ func chunkSlots() *options.FindOptionsBuilder {
 	return options.Find().SetSort(ascending("chunk")).SetProjection(ascending("chunk", "slots"))
 }
 
-func (s *Store) readChunk(ctx context.Context, playerID string, index int, h *Holdings) (err error) {
+func (s *Store) readChunk(ctx context.Context, playerID string, index int, h *store.Holdings) (err error) {
 	if h.Profile, err = s.findProfile(ctx, playerID); err != nil {
 		return err
 	}
@@ -104,19 +93,12 @@ func (s *Store) findInstances(ctx context.Context, ids []string) ([]events.Insta
 	return findAll[events.Instance](ctx, s.db.Collection(instances), oneOf("_id", ids), options.Find().SetSort(ascending("_id")))
 }
 
-// Instance returns an instance, destroyed or not, or nil if it was never made.
-func (s *Store) Instance(ctx context.Context, id string) (*events.Instance, error) {
-	return findByID[events.Instance](ctx, s.db.Collection(instances), id)
-}
-
-// PlayerInstances lists what a player carries or wears, by location and then id.
-// An empty location or template means any.
-func (s *Store) PlayerInstances(ctx context.Context, playerID, location, templateID string, paging Paging) (Page[events.Instance], error) {
-	l := listing[events.Instance]{
+// PlayerInstances implements store.PlayerReader.
+func (s *Store) PlayerInstances(ctx context.Context, playerID, location, templateID string, paging store.Paging) (store.Page[*state.Instance], error) {
+	l := listing[*state.Instance]{
 		collection: instances,
 		filter:     equals("owner", "player:"+playerID),
-		key:        func(p place) bson.D { return append(equals("location", p.Group), keyByID(p)...) },
-		placeOf:    func(i events.Instance) place { return place{Group: i.Location, ID: i.InstanceID} },
+		key:        func(p store.Place) bson.D { return append(equals("location", p.Group), keyByID(p)...) },
 		index:      instancesByLocation,
 	}
 	if location != "" {
@@ -128,24 +110,11 @@ func (s *Store) PlayerInstances(ctx context.Context, playerID, location, templat
 	return l.page(ctx, s, paging)
 }
 
-// Answer returns a request's ledger entry, or nil if it has none.
+// Answer implements store.PlayerReader.
 func (s *Store) Answer(ctx context.Context, request store.Request) (*store.Entry, error) {
 	found, err := s.findAnswers(ctx, []store.Request{request})
 	if len(found) == 0 {
 		return nil, err
 	}
 	return &found[0], err
-}
-
-// LatestCatalogHash tells cheaply whether LatestCatalog has changed. It is empty if there is none.
-func (s *Store) LatestCatalogHash(ctx context.Context) (string, error) {
-	type document struct {
-		Hash string `bson:"_id"`
-	}
-	found, err := findAll[document](ctx, s.db.Collection(catalogs), bson.D{},
-		options.Find().SetSort(equals("usedAt", -1)).SetLimit(1).SetProjection(ascending("_id")))
-	if len(found) == 0 {
-		return "", err
-	}
-	return found[0].Hash, err
 }

@@ -24,7 +24,7 @@ func (s *Store) Foreign(ctx context.Context) (bool, error) {
 	return len(others) > 0, err
 }
 
-// BeginReplay implements replay.Store.
+// BeginReplay implements store.Restorer.
 func (s *Store) BeginReplay(ctx context.Context, numbers []int, token string) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -33,7 +33,7 @@ func (s *Store) BeginReplay(ctx context.Context, numbers []int, token string) er
 	return err
 }
 
-// EndReplay implements replay.Store.
+// EndReplay implements store.Restorer.
 func (s *Store) EndReplay(ctx context.Context, token string, rebuilt []store.Partition) error {
 	var numbers []int
 	var writes []mongo.ClientBulkWrite

@@ -20,7 +20,7 @@ import (
 // fencedWrites is how many documents one of a replay's transactions replaces or deletes.
 const fencedWrites = 250
 
-// RestoreLedger implements replay.Store.
+// RestoreLedger implements store.Restorer.
 func (s *Store) RestoreLedger(ctx context.Context, partition int, token string, entries []store.Entry) error {
 	if len(entries) == 0 {
 		return nil
@@ -67,7 +67,7 @@ func (s *Store) RestoreLedger(ctx context.Context, partition int, token string, 
 	})
 }
 
-// RestorePlayers implements replay.Store.
+// RestorePlayers implements store.Restorer.
 func (s *Store) RestorePlayers(ctx context.Context, partition int, token string, owned []state.Owned) error {
 	if len(owned) == 0 {
 		return nil
@@ -159,7 +159,7 @@ func (s *Store) makeExactly(ctx context.Context, partition int, token, collectio
 	return s.insertAll(ctx, collection, inserts)
 }
 
-// Owners implements replay.Store.
+// Owners implements store.Restorer.
 func (s *Store) Owners(ctx context.Context, visit func(playerID string) error) error {
 	for _, collection := range []string{players, chunks, counters} {
 		field := ownerField(collection)

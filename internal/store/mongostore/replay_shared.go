@@ -13,11 +13,11 @@ import (
 	"github.com/satchel/satchel/internal/store"
 )
 
-// SharedVersions implements replay.Store.
+// SharedVersions implements store.Restorer.
 func (s *Store) SharedVersions(ctx context.Context, keys []state.Key) (map[state.Key]int64, error) {
 	versions := make(map[state.Key]int64, len(keys))
 	for kind, ids := range idsByKind(keys) {
-		found, err := findAll[bson.Raw](ctx, s.db.Collection(sharedKinds[kind].collection), oneOf("_id", ids),
+		found, err := findAll[bson.Raw](ctx, s.db.Collection(kind.Collection()), oneOf("_id", ids),
 			options.Find().SetProjection(ascending("version")))
 		if err != nil {
 			return nil, err
@@ -29,7 +29,7 @@ func (s *Store) SharedVersions(ctx context.Context, keys []state.Key) (map[state
 	return versions, nil
 }
 
-// RestoreShared implements replay.Store. The version is compared inside each write, so a live
+// RestoreShared implements store.Restorer. The version is compared inside each write, so a live
 // partition's later change survives however the two interleave.
 func (s *Store) RestoreShared(ctx context.Context, documents []state.Document) error {
 	images := map[string][]image{}

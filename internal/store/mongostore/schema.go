@@ -16,18 +16,21 @@ const (
 	players    = "players"
 	chunks     = "inventoryChunks"
 	counters   = "playerCounters"
-	instances  = "itemInstances"
-	mail       = "mail"
-	trades     = "trades"
-	orders     = "marketOrders"
-	guilds     = "guilds"
-	vaults     = "guildVaults"
-	onceKeys   = "onceKeys"
 	ledger     = "ledger"
 	partitions = "partitions"
 	published  = "published"
 	catalogs   = "catalogs"
 	settings   = "settings"
+)
+
+// The collections of shared documents that a query names.
+var (
+	instances = state.KindInstance.Collection()
+	mail      = state.KindMail.Collection()
+	trades    = state.KindTrade.Collection()
+	orders    = state.KindOrder.Collection()
+	guilds    = state.KindGuild.Collection()
+	vaults    = state.KindVault.Collection()
 )
 
 // isOpen is the filter that lets a query use an index made by whileOpen.
@@ -51,29 +54,43 @@ type collectionSchema struct {
 
 // schema is made afresh for each use, because the driver writes to an index's options.
 func schema() []collectionSchema {
-	return []collectionSchema{
+	all := []collectionSchema{
 		{players, profileShape, nil},
 		{chunks, chunkShape, []mongo.IndexModel{unique("playerId", "chunk")}},
 		{counters, counterShape, []mongo.IndexModel{unique("playerId", "name")}},
 		{instances, instanceShape, []mongo.IndexModel{{Keys: instancesByLocation}, {Keys: instancesByTemplate}}},
 		{mail, escrowShape, []mongo.IndexModel{
-			whileOpen("to", "createdAt", "sequence", "_id"), whileOpen("from", "_id"), whileOpen("expiresAt", "_id"),
+			whileOpen("to", "createdAt", "sequence", "_id"), whileOpen("from", "_id"),
 		}},
-		{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("to", "_id"), whileOpen("expiresAt", "_id")}},
+		{trades, escrowShape, []mongo.IndexModel{whileOpen("from", "_id"), whileOpen("to", "_id")}},
 		{orders, escrowShape, []mongo.IndexModel{
-			whileOpen("from", "_id"), whileOpen("bidder", "_id"), whileOpen("expiresAt", "_id"),
+			whileOpen("from", "_id"), whileOpen("bidder", "_id"),
 			{Keys: ordersByPrice, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
 			{Keys: ordersByTemplate, Options: options.Index().SetPartialFilterExpression(bson.D{isOpen})},
 		}},
 		{guilds, guildShape, []mongo.IndexModel{{Keys: guildsByMember}}},
 		{vaults, vaultShape, nil},
-		{onceKeys, nil, nil},
 		{ledger, nil, []mongo.IndexModel{unique("request")}},
 		{partitions, partitionShape, nil},
 		{published, nil, nil},
 		{catalogs, nil, []mongo.IndexModel{{Keys: ascending("usedAt")}}},
 		{settings, nil, nil},
 	}
+	// Any kind gets its collection, and an index of its deadlines if it has them.
+	for _, kind := range state.Kinds() {
+		i := slices.IndexFunc(all, func(c collectionSchema) bool { return c.collection == kind.Collection() })
+		if i < 0 {
+			i, all = len(all), append(all, collectionSchema{collection: kind.Collection()})
+		}
+		if _, expires := kind.New().(state.Expiring); expires {
+			deadlines := whileOpen("expiresAt", "_id")
+			if state.EscrowOf(kind.New()) == nil {
+				deadlines.Options = options.Index().SetPartialFilterExpression(equals("expiresAt", equals("$exists", true)))
+			}
+			all[i].indexes = append(all[i].indexes, deadlines)
+		}
+	}
+	return all
 }
 
 func unique(fields ...string) mongo.IndexModel {

@@ -20,14 +20,17 @@ import (
 // MongoDB takes to abort a frozen owner's transaction, which a takeover waits for.
 const callTimeout = 20 * time.Second
 
-// Store implements store.Store on one database.
+// wholeBatch replaces the default first batch of 101 documents, which would cost a second round trip.
+const wholeBatch = 100_000
+
+// Store implements store.Database on one database.
 type Store struct {
 	db *mongo.Database
 	// schemaChecked spares every Prepare but the first from listing collections and indexes.
 	schemaChecked atomic.Bool
 }
 
-var _ store.Store = (*Store)(nil)
+var _ store.Database = (*Store)(nil)
 
 // New uses db with the concerns that Satchel's promises need, whatever its client was given.
 func New(db *mongo.Database) *Store {
@@ -41,10 +44,17 @@ func New(db *mongo.Database) *Store {
 
 // findAll returns every match, as T.
 func findAll[T any](ctx context.Context, collection *mongo.Collection, filter bson.D, opts ...options.Lister[options.FindOptions]) ([]T, error) {
+	return findAs(ctx, collection, filter, func(c *mongo.Cursor) (document T, err error) {
+		err = c.Decode(&document)
+		return document, err
+	}, opts...)
+}
+
+// findAs is findAll with a decoder of the caller's.
+func findAs[T any](ctx context.Context, collection *mongo.Collection, filter bson.D, decode func(*mongo.Cursor) (T, error), opts ...options.Lister[options.FindOptions]) ([]T, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	// The default first batch of 101 documents would cost a second round trip.
-	opts = append(opts, options.Find().SetBatchSize(100_000))
+	opts = append(opts, options.Find().SetBatchSize(wholeBatch))
 	cursor, err := collection.Find(ctx, filter, opts...)
 	if err != nil {
 		return nil, classify(err)
@@ -55,8 +65,8 @@ func findAll[T any](ctx context.Context, collection *mongo.Collection, filter bs
 		if err := store.Spend(ctx, len(cursor.Current)); err != nil {
 			return nil, err
 		}
-		var document T
-		if err := cursor.Decode(&document); err != nil {
+		document, err := decode(cursor)
+		if err != nil {
 			return nil, classify(err)
 		}
 		found = append(found, document)

@@ -54,7 +54,7 @@ func (t *tx) Lock(ctx context.Context, keys []state.Key) error {
 	for _, operator := range []string{"$set", "$unset"} {
 		change := bsoncore.NewDocumentBuilder().StartDocument(operator).AppendBoolean("held", true).FinishDocument().Build()
 		for _, key := range keys {
-			writes.update(sharedKinds[key.Kind].collection, bson.Raw(bsoncore.NewDocumentBuilder().AppendString("_id", key.ID).Build()), bson.Raw(change))
+			writes.update(key.Kind.Collection(), bson.Raw(bsoncore.NewDocumentBuilder().AppendString("_id", key.ID).Build()), bson.Raw(change))
 		}
 	}
 	ctx, cancel := context.WithTimeout(t.within(ctx), callTimeout)

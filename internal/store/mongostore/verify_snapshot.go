@@ -3,6 +3,7 @@ package mongostore
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -14,12 +15,13 @@ import (
 
 const codeSnapshotTooOld = 239
 
-// stateReaders decodes each collection of the state. A reader also returns the _id that the
-// document should have.
-var stateReaders = []struct {
+// stateReader decodes one collection of the state. It also returns the _id that a document should have.
+type stateReader struct {
 	collection string
 	read       func(*mongo.Cursor) (store.Stored, string, error)
-}{
+}
+
+var ownedReaders = []stateReader{
 	{players, func(c *mongo.Cursor) (store.Stored, string, error) {
 		var p state.Profile
 		err := c.Decode(&p)
@@ -35,24 +37,21 @@ var stateReaders = []struct {
 		err := c.Decode(&counter)
 		return store.Stored{Counter: &counter}, counter.PlayerID + separator + counter.Name, err
 	}},
-	{instances, readStored[*state.Instance]},
-	{mail, readStored[*state.Mail]},
-	{trades, readStored[*state.Trade]},
-	{orders, readStored[*state.Order]},
-	{guilds, readStored[*state.Guild]},
-	{vaults, readStored[*state.Vault]},
-	{onceKeys, readStored[*state.OnceKey]},
 }
 
-func readStored[D state.Document](cursor *mongo.Cursor) (store.Stored, string, error) {
-	var document D
-	if err := cursor.Decode(&document); err != nil {
-		return store.Stored{}, "", err
+func stateReaders() []stateReader {
+	readers := slices.Clone(ownedReaders)
+	for _, kind := range state.Kinds() {
+		readers = append(readers, stateReader{kind.Collection(), func(c *mongo.Cursor) (store.Stored, string, error) {
+			document := kind.New()
+			err := c.Decode(document)
+			return store.Stored{Shared: document}, document.Key().ID, err
+		}})
 	}
-	return store.Stored{Shared: document}, document.Key().ID, nil
+	return readers
 }
 
-// Snapshot implements verify.Store. It uses snapshot reads and no transaction, so it blocks nobody
+// Snapshot implements store.Snapshotter. It uses snapshot reads and no transaction, so it blocks nobody
 // and is limited by the server's history window, not by the short life of a transaction.
 func (s *Store) Snapshot(ctx context.Context, visit func(store.Stored) error) ([]store.Progress, error) {
 	if _, err := s.readSettings(ctx); err != nil {
@@ -73,7 +72,7 @@ func (s *Store) Snapshot(ctx context.Context, visit func(store.Stored) error) ([
 	for i, partition := range found {
 		progress[i] = store.Progress(partition.Fields.Progress)
 	}
-	for _, reader := range stateReaders {
+	for _, reader := range stateReaders() {
 		err := s.scanAll(ctx, reader.collection, options.Find(), func(cursor *mongo.Cursor) error {
 			document, want, err := reader.read(cursor)
 			id := cursor.Current.Lookup("_id")

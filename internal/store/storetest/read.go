@@ -135,6 +135,7 @@ var readDuties = []duty{
 		}
 	}},
 	{"overdue escrows come in pages, by deadline and id", func(f *fixture) {
+		noon := noon.AddDate(-1, 0, 0) // before any other duty's deadlines
 		mail := func(name string, status state.Status, from string, due *time.Time) state.Document {
 			m := &state.Mail{Escrow: f.escrow(name, status, from, "bob"), Stamp: f.stamp(1)}
 			m.ExpiresAt = due

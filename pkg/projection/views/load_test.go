@@ -14,7 +14,6 @@ import (
 	"github.com/satchel/satchel/internal/harness/traffic"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/recovery/verify"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
@@ -56,7 +55,7 @@ func TestViewsEqualARecountAfterKillsAndRedelivery(t *testing.T) {
 	requireRecount(t, reader, all)
 
 	t.Run("supply is what the state holds", func(t *testing.T) {
-		report, err := verify.Run(t.Context(), verify.Config{Namespace: env.Namespace, Log: env.Kafka, Store: mongostore.New(env.StateDB())})
+		report, err := verify.Run(t.Context(), verify.Config{Namespace: env.Namespace, Log: env.Kafka, Store: env.State()})
 		require.NoError(t, err)
 		require.NoError(t, report.Err())
 		page, err := reader.Assets(t.Context(), query.AssetQuery{})
@@ -139,7 +138,7 @@ func publishLedger(t *testing.T, env *testenv.Env) (all []*events.Event) {
 	for partition := range partitions {
 		batch := stream.Batch{Topic: env.Namespace.Events(), Partition: partition}
 		for {
-			entries, err := mongostore.New(env.StateDB()).Ledger(t.Context(), partition, int64(len(batch.Records)), 1000)
+			entries, err := env.State().Ledger(t.Context(), partition, int64(len(batch.Records)), 1000)
 			require.NoError(t, err)
 			if len(entries) == 0 {
 				break

@@ -1,0 +1,35 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/store/mongostore"
+)
+
+// State opens the namespace's state and ledger.
+func (e *Env) State() store.Database { return e.StateIn(e.StateName()) }
+
+// StateIn opens a state that is kept under another name, as a copy is.
+func (e *Env) StateIn(name string) store.Database {
+	return mongostore.New(e.Mongo.Database(name))
+}
+
+// AwaitDatabase waits for the server and logs its warnings. It fails only if that server can never do.
+func (e *Env) AwaitDatabase(ctx context.Context) error {
+	for {
+		warnings, err := e.State().CheckServer(ctx)
+		for _, warning := range warnings {
+			e.Logger.Warn().Msg(warning)
+		}
+		if err == nil || errors.Is(err, store.ErrUnsuitableServer) {
+			return err
+		}
+		if (clock.System{}).Sleep(ctx, time.Second) != nil {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,22 @@
+package store
+
+import "context"
+
+// Database is one namespace's state with everything that any program asks of it. The wiring opens
+// one, and hands each user the part that it needs.
+type Database interface {
+	Store
+	Restorer
+	Snapshotter
+	PlayerReader
+	DocumentReader
+	EscrowReader
+	GuildReader
+	CatalogReader
+
+	// CheckServer fails with ErrUnsuitableServer, or with an outage. It warns of settings that
+	// work, but badly.
+	CheckServer(ctx context.Context) (warnings []string, err error)
+	// Foreign reports whether anything is kept under the state's name that is not part of it.
+	Foreign(ctx context.Context) (bool, error)
+}

@@ -1,0 +1,69 @@
+package mongostore
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/satchel/satchel/internal/store"
+)
+
+const wireVersionOfMongoDB8 = 25
+
+// longestTransaction is the lifetime past which a frozen processor delays its successor noticeably.
+const longestTransaction = 15 * time.Second
+
+// CheckServer implements store.Database.
+func (s *Store) CheckServer(ctx context.Context) (warnings []string, err error) {
+	if err := s.checkSuitable(ctx); err != nil {
+		return nil, err
+	}
+	var reply struct {
+		Seconds int `bson:"transactionLifetimeLimitSeconds"`
+	}
+	ask := bson.D{{Key: "getParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 1}}
+	// Reading the limit takes a privilege that the processor need not have.
+	_ = s.db.Client().Database("admin").RunCommand(ctx, ask).Decode(&reply)
+	if limit := time.Duration(reply.Seconds) * time.Second; limit > longestTransaction {
+		warnings = append(warnings, fmt.Sprintf("a frozen processor can block its partitions for %v, which is MongoDB's "+
+			"transactionLifetimeLimitSeconds; set that to 8", limit))
+	}
+	return warnings, nil
+}
+
+func (s *Store) checkSuitable(ctx context.Context) error {
+	var hello struct {
+		SetName        string `bson:"setName"`
+		Message        string `bson:"msg"`
+		MaxWireVersion int    `bson:"maxWireVersion"`
+	}
+	if err := s.db.RunCommand(ctx, equals("hello", 1)).Decode(&hello); err != nil {
+		return err
+	}
+	if hello.SetName == "" && hello.Message != "isdbgrid" {
+		return fmt.Errorf("%w: MongoDB is not a replica set, which transactions need; "+
+			"start mongod with --replSet and run rs.initiate() (one member is enough)", store.ErrUnsuitableServer)
+	}
+	if hello.MaxWireVersion < wireVersionOfMongoDB8 {
+		return fmt.Errorf("%w: MongoDB is older than 8.0", store.ErrUnsuitableServer)
+	}
+	return s.checkBulkWrite(ctx)
+}
+
+// checkBulkWrite tries a write that matches nothing. Asking for the feature compatibility version
+// would take a privilege that the processor need not have.
+func (s *Store) checkBulkWrite(ctx context.Context) error {
+	nothing, err := encode(equals("_id", "none"))
+	if err != nil {
+		return err
+	}
+	probe := &bulk{database: s.db.Name()}
+	probe.update(settings, nothing, nothing)
+	if _, err = probe.run(ctx, s.db.Client()); hasCode(err, codeCommandNotSupported) {
+		return fmt.Errorf("%w: MongoDB has no bulkWrite while its feature compatibility version is below 8.0; "+
+			`run db.adminCommand({setFeatureCompatibilityVersion: "8.0", confirm: true})`, store.ErrUnsuitableServer)
+	}
+	return err
+}
