@@ -43,6 +43,7 @@ var burdens = []struct {
 	{"retries", func(c *cluster) func() { return c.retries(1, 2000) }},
 	{"distinct-retries", func(c *cluster) func() { return c.retries(200, 1) }},
 	{"zstd-bombs", func(c *cluster) func() { return c.bombs(burdened, 250<<20, 0) }},
+	{"wide-window-bombs", func(c *cluster) func() { return c.bombs(burdened, 257<<20, 0, zstd.WithWindowSize(128<<20)) }},
 	{"ten-million-headers", func(c *cluster) func() { return c.bombs(1, 0, 10_000_000) }},
 }
 
@@ -164,13 +165,13 @@ func (c *cluster) retries(requests, each int) (send func()) {
 }
 
 // bombs are zstd batches of one record, whose value and headers are all zeros.
-func (c *cluster) bombs(partitions, valueBytes, headers int) (send func()) {
+func (c *cluster) bombs(partitions, valueBytes, headers int, options ...zstd.EOption) (send func()) {
 	// Attributes, the two deltas and an empty key come before the value.
 	body := binary.AppendVarint([]byte{0, 0, 0, 0}, int64(valueBytes))
 	body = binary.AppendVarint(append(body, make([]byte, valueBytes)...), int64(headers))
 	body = append(body, make([]byte, 2*headers)...)
 	var packed bytes.Buffer
-	packer, err := zstd.NewWriter(&packed)
+	packer, err := zstd.NewWriter(&packed, options...)
 	require.NoError(c.t, err)
 	for _, part := range [][]byte{binary.AppendVarint(nil, int64(len(body))), body} {
 		_, err = packer.Write(part)
