@@ -24,6 +24,9 @@ var (
 	// ErrExpired means that the database ended the transaction before its commit, most likely for
 	// its age. Nothing was written, and a smaller batch may finish in time.
 	ErrExpired = errors.New("the database ended the transaction")
+	// ErrLockTimeout is the outage of a database that waits for locks: another transaction has held
+	// one for too long. Nothing was written.
+	ErrLockTimeout = errors.New("another transaction holds a lock")
 	// ErrNewerFormat means that a later release wrote the database.
 	ErrNewerFormat = errors.New("the database's format is newer than this release")
 )

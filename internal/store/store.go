@@ -55,7 +55,8 @@ type Store interface {
 // ErrExpired, and a read with ErrOverAllowance.
 type Tx interface {
 	// Lock keeps other transactions from writing those of the documents that exist, and does not
-	// change them. It does not wait: it fails with ErrConflict if another holds one.
+	// change them. If another holds one it fails with ErrConflict, or waits a short while for that
+	// to end and else fails with ErrLockTimeout. Commit does the same.
 	Lock(ctx context.Context, keys []state.Key) error
 	// Answers returns the ledger entries that exist for the requests, in any order.
 	Answers(ctx context.Context, requests []Request) ([]Entry, error)

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/satchel/satchel/internal/store/pgstore"
 )
 
 // serverPatience is how long a call waits for the database to be reached, unless the URI says otherwise.
@@ -30,6 +32,7 @@ func (e *Env) openDatabase(ctx context.Context, f Flags) (err error) {
 		e.Mongo, err = f.openMongo()
 	case f.MongoURI == "" && f.MongoURIFile == "":
 		e.Postgres, err = f.openPostgres(ctx)
+		e.postgresMetrics = pgstore.NewMetrics(e.Metrics)
 	default:
 		err = errors.New("give --mongo-uri or --postgres-uri, not both (their -file flags and SATCHEL_ variables count too)")
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/satchel/satchel/internal/log/kafkalog"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/store/pgstore"
 )
 
 // Env is a program's connections. They are made on first use, so a command that needs one server
@@ -31,6 +32,8 @@ type Env struct {
 	// One of these is the database, and the other is nil.
 	Mongo    *mongo.Client
 	Postgres *pgxpool.Pool
+
+	postgresMetrics *pgstore.Metrics
 
 	mu     sync.Mutex
 	checks []readyCheck

@@ -9,3 +9,5 @@ import (
 )
 
 func TestConformanceOnMongo(t *testing.T) { storetest.Run(t, mongostore.New(testenv.Mongo(t))) }
+
+func TestReadsOnMongo(t *testing.T) { storetest.RunReads(t, mongostore.New(testenv.Mongo(t))) }

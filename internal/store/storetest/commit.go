@@ -189,13 +189,13 @@ var commitDuties = []duty{
 		f.ErrorIs(slow.Commit(f.Context(), f.batch(f.other, sharedChanges(f.vault(2, 7)))), store.ErrConflict)
 		same[state.Document](f, f.vault(2, 6), f.shared(key))
 	}},
-	{"a lock shuts others out without waiting, until its transaction ends", func(f *fixture) {
+	{"a lock shuts others out until its transaction ends", func(f *fixture) {
 		keys := []state.Key{f.vault(1, 0).Key(), {Kind: state.KindMail, ID: f.id("absent")}}
 		f.NoError(f.commit(f.batch(f.home, sharedChanges(f.vault(1, 5)))))
 		holder := f.begin()
 		f.NoError(holder.Lock(f.Context(), keys))
-		f.ErrorIs(f.begin().Lock(f.Context(), keys), store.ErrConflict)
-		f.ErrorIs(f.commit(f.batch(f.other, sharedChanges(f.vault(2, 6)))), store.ErrConflict)
+		f.shutOut(f.begin().Lock(f.Context(), keys))
+		f.shutOut(f.commit(f.batch(f.other, sharedChanges(f.vault(2, 6)))))
 		holder.Abort(f.Context())
 
 		holder = f.begin()

@@ -2,6 +2,7 @@
 package storetest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -202,4 +203,11 @@ func (f *fixture) fenced(err error, partitions ...int) {
 	var fenced *store.FencedError
 	f.ErrorAs(err, &fenced)
 	f.Equal(partitions, fenced.Partitions)
+}
+
+func (f *fixture) shutOut(err error) {
+	f.Helper()
+	if !errors.Is(err, store.ErrLockTimeout) {
+		f.ErrorIs(err, store.ErrConflict)
+	}
 }
