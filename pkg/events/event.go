@@ -52,11 +52,13 @@ type Data struct {
 	// Version is the player's, after the command.
 	Version  int64     `json:"version"`
 	Postings []Posting `json:"postings"`
-	Created  Created   `json:"created,omitzero"`
-	Outcome  Outcome   `json:"outcome,omitempty"`
-	Error    *Error    `json:"error,omitempty"`
-	Reason   string    `json:"reason,omitempty"`
-	Actor    string    `json:"actor,omitempty"`
+	// Steps is set on an applied command, from format 2.
+	Steps   []Step  `json:"steps,omitempty"`
+	Created Created `json:"created,omitzero"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Error   *Error  `json:"error,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
+	Actor   string  `json:"actor,omitempty"`
 	// OnceKey and Metadata are the command's. A rejected command has not spent its key.
 	OnceKey  string            `json:"onceKey,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`

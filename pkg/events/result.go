@@ -15,7 +15,9 @@ type Result struct {
 	Changed  Changed   `json:"changed,omitzero"`
 	Created  Created   `json:"created,omitzero"`
 	Outcome  Outcome   `json:"outcome,omitempty"`
-	Error    *Error    `json:"error,omitempty"`
+	// Draws has those of every step, in order.
+	Draws []Draw `json:"draws,omitempty"`
+	Error *Error `json:"error,omitempty"`
 }
 
 // Changed holds the new value of everything that a command changed.

@@ -73,6 +73,13 @@ func (g *game) useCatalog(text string) {
 	g.catalog, g.catalogText = c, text
 }
 
+func (g *game) useExample(name string) {
+	g.t.Helper()
+	_, text, err := catalog.Read("../../../examples/" + name + ".catalog.yaml")
+	require.NoError(g.t, err)
+	g.useCatalog(string(text))
+}
+
 // addTable adds a loot table whose entries are equally likely.
 func (g *game) addTable(id string, rolls int, gives []commands.Goods) {
 	g.t.Helper()

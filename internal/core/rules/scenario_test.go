@@ -124,6 +124,8 @@ func (s *story) follow(line string) []string {
 		for i := range n {
 			s.follow("given " + strings.ReplaceAll(command, "<n>", strconv.Itoa(i+1)))
 		}
+	case "catalog":
+		s.useExample(rest)
 	case "patch":
 		old, replacement, _ := strings.Cut(rest, " => ")
 		s.patch(old, strings.ReplaceAll(replacement, `\n`, "\n"))
