@@ -37,7 +37,7 @@ func (l *Lane) serve(ctx context.Context, edition *Edition, batch []*arrival) er
 			return err
 		case errors.Is(err, errUndeliverable):
 			return l.strike(ctx, undelivered(batch), took, err)
-		case errors.Is(err, store.ErrOverAllowance):
+		case errors.Is(err, store.ErrOverAllowance), errors.Is(err, store.ErrMaybeTooLarge):
 			l.split(batch, took)
 			return nil
 		case errors.Is(err, store.ErrUnstorable), errors.Is(err, errUndecidable), retry.hopeless(err):

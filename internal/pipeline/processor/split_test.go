@@ -58,6 +58,24 @@ func TestACommandThatKeepsFailingIsFoundAndCanBeSkipped(t *testing.T) {
 	}
 }
 
+func TestAConflictThatMayMeanTooLargeIsSplitAtOnce(t *testing.T) {
+	r := newRig(t)
+	var sizes []int
+	config := r.config()
+	config.Store = commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+		if sizes = append(sizes, len(batch.Entries)); len(batch.Entries) > 10 {
+			return store.ErrMaybeTooLarge
+		}
+		return tx.Commit(ctx, batch)
+	}}
+	r.send(grants(alice, 40)...)
+	_, stop := r.run(config)
+	assert.EqualValues(t, 40, r.gold("g39"))
+	stop()
+	assert.Equal(t, []int{40, 20, 10}, sizes[:3])
+	assert.Zero(t, r.counted("lane_failures"))
+}
+
 func TestAFailingLaneSaysThatItSplitsAndGoesOnOnceMended(t *testing.T) {
 	r := newRig(t)
 	var mended atomic.Bool
