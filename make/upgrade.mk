@@ -5,6 +5,8 @@ OLD_COMMIT := 3e832a011763325e7e8f50f4cdc6b839badb85e7
 OLD := $(TOOLS)/old-release
 APIDIFF := $(TOOLS)/apidiff/bin/apidiff
 
+# The old release knows no other database.
+test-upgrade: override STORE = mongo
 test-upgrade: $(OLD)/bin/oldclient mongod kafka-jars test-programs ## Run the old release beside this one, roll back and upgrade
 	$(WITH_KAFKA) SATCHEL_TEST_OLD_BIN=$(OLD)/bin $(GO_TEST) -count=1 -tags upgrade ./test/upgrade
 
