@@ -27,7 +27,8 @@ func TestVerifyNamesAnEditAndReplayRepairsIt(t *testing.T) {
 		return stdout
 	}
 
-	r.Edit(t, "players", `{}`, `{"$set":{"currencies":[{"k":"gold","v":105},{"k":"\u001b[2J","v":1}]}}`)
+	r.Change(t, rig.Update("players", `{}`, `{"$set":{"currencies":[{"k":"gold","v":105},{"k":"\u001b[2J","v":1}]}}`),
+		`UPDATE player_documents SET body = body::jsonb || '{"currencies":{"gold":105,"\u001b[2J":1}}'`)
 	text := run(1, "verify")
 	require.Contains(t, text, "state: partition 1, player "+ann+", profile, field currencies.gold: stored 105, but the events give 100\n")
 	require.NotContains(t, text, "\x1b")
@@ -42,13 +43,18 @@ func TestVerifyNamesAnEditAndReplayRepairsIt(t *testing.T) {
 	require.Contains(t, run(0, "verify"), "ok: ")
 	require.EqualValues(t, 99, r.Apply(t, ann, commands.Consume(client.Currency("gold", 1))).Changed.Currencies["gold"])
 
-	occupied, empty := testenv.Mongo(t), testenv.Mongo(t)
-	require.NoError(t, occupied.CreateCollection(t.Context(), "invoices"))
+	occupied, empty := testenv.Database(t).StateName(), testenv.Database(t).StateName()
+	if testenv.OnPostgres() {
+		_, err := r.Postgres.Exec(t.Context(), "CREATE SCHEMA "+occupied+" CREATE TABLE invoices ()")
+		require.NoError(t, err)
+	} else {
+		require.NoError(t, r.Mongo.Database(occupied).CreateCollection(t.Context(), "invoices"))
+	}
 	for message, args := range map[string][]string{
 		"missing flags":          {},
 		"can't be used together": {"--all", "--partition", "0"},
 		"needs a database":       {"--all", "--into="},
-		"not empty":              {"--all", "--into", occupied.Name()},
+		"not empty":              {"--all", "--into", occupied},
 	} {
 		_, stderr, exit := r.CLI(t, "", append([]string{"replay"}, args...)...)
 		require.NotZero(t, exit)
@@ -59,6 +65,6 @@ func TestVerifyNamesAnEditAndReplayRepairsIt(t *testing.T) {
 	require.NoError(t, err)
 	var granted struct{ Time string }
 	require.NoError(t, json.Unmarshal(first[0].Event, &granted))
-	run(0, "replay", "--all", "--into", empty.Name(), "--until", granted.Time)
-	require.Equal(t, want, rig.Backup(t, empty).State())
+	run(0, "replay", "--all", "--into", empty, "--until", granted.Time)
+	require.Equal(t, want, r.BackupOf(t, empty).State())
 }

@@ -65,7 +65,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	console.Mount(env.Mux)
 
 	// Kafka is left out: taking every gateway away while it is down would stop the reads too.
-	env.Ready("gateway", func(ctx context.Context) error { return env.Mongo.Ping(ctx, nil) })
+	env.Ready("gateway", env.PingDatabase)
 	<-ctx.Done()
 	return nil
 }

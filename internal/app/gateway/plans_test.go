@@ -46,7 +46,14 @@ func checkQueryPlans(t *testing.T, r *rig, sold sale) {
 		cursor := read[page[struct{}]](t, r, route, append(pairs, "limit", "70")...).Next
 		read[page[struct{}]](t, r, route, append(pairs, "limit", "2", "cursor", cursor)...)
 	}
-	testenv.CheckQueryPlans(t, r.env.StateDB(), func() {
+	check := func(database string, run func()) {
+		if testenv.OnPostgres() {
+			run() // only its stores' tests can see PostgreSQL's plans
+		} else {
+			testenv.CheckQueryPlans(t, r.env.Mongo.Database(database), run)
+		}
+	}
+	check(r.env.StateName(), func() {
 		firstAndLate("/v1/orders")
 		firstAndLate("/v1/orders", "templateId", "3001")
 		firstAndLate("/v1/orders", "currency", "gold", "minPrice", "101")
@@ -76,7 +83,7 @@ func checkQueryPlans(t *testing.T, r *rig, sold sale) {
 		_, err = store.LatestCatalogHash(t.Context())
 		require.NoError(t, err)
 	})
-	testenv.CheckQueryPlans(t, r.env.ViewsDB(), func() {
+	check(r.env.ViewsName(), func() {
 		firstAndLate(historyRoute, "playerId", "admirer")
 		firstAndLate(provenanceRoute, "instanceId", sold.sword)
 		firstAndLate("/v1/economy/flows", "asset", "currency:gold")

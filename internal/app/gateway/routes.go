@@ -11,8 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
 )
@@ -104,10 +104,10 @@ func (g *gateway) problem(operationID string, err error) error {
 		return huma.NewError(callerLeft, "The caller left.")
 	}
 	g.logger.Error().Err(err).Str("operation", operationID).Msg("a read failed")
-	if mongo.IsTimeout(err) {
-		return huma.Error504GatewayTimeout("MongoDB or Kafka did not answer in time.")
+	if service.IsTimeout(err) {
+		return huma.Error504GatewayTimeout("The database or Kafka did not answer in time.")
 	}
-	return huma.Error503ServiceUnavailable("MongoDB or Kafka could not be read; the gateway's log has the cause.")
+	return huma.Error503ServiceUnavailable("The database or Kafka could not be read; the gateway's log has the cause.")
 }
 
 // found presents a document that was looked up by id, or says that there is none.

@@ -174,7 +174,7 @@ func checkCatalog(t *testing.T, r *rig) {
 	use := func(text []byte) {
 		patched, err := catalog.Parse(text)
 		require.NoError(t, err)
-		require.NoError(t, mongostore.New(r.env.StateDB()).SaveCatalog(t.Context(), patched.Hash, text))
+		require.NoError(t, r.env.State().SaveCatalog(t.Context(), patched.Hash, text))
 		testenv.Eventually(t, "the gateway has the catalog", func() bool {
 			return read[struct{ Hash string }](t, r, "/v1/catalog").Hash == patched.Hash
 		})

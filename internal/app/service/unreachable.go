@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 )
 
@@ -18,6 +19,10 @@ func (e *Env) ReachKafka(ctx context.Context) error {
 	}
 	return nil
 }
+
+// IsTimeout reports whether a call to the database or to Kafka failed for want of an answer in time.
+// MongoDB's test covers contexts and networks too.
+func IsTimeout(err error) bool { return mongo.IsTimeout(err) }
 
 // shorten replaces a driver's account of its whole topology with what a user can act on.
 func shorten(err error) error {

@@ -1,70 +1,113 @@
 package rig
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
-// Dump maps collections to their documents, by _id.
-type Dump map[string][]bson.Raw
+// Dump maps collections or tables to their documents or rows, in order, as JSON that keeps every type.
+type Dump map[string][]string
 
-// Backup reads a whole database, which must be at rest.
-func Backup(t testing.TB, db *mongo.Database) Dump {
-	names, err := db.ListCollectionNames(t.Context(), bson.D{})
-	require.NoError(t, err)
+// Backup reads the whole database that serves, which must be at rest.
+func (r *Rig) Backup(t testing.TB) Dump { return r.BackupOf(t, r.StateName()) }
+
+// BackupOf is Backup of another database or schema.
+func (r *Rig) BackupOf(t testing.TB, name string) Dump {
 	dump := Dump{}
-	for _, name := range names {
-		cursor, err := db.Collection(name).Find(t.Context(), bson.D{}, options.Find().SetSort(bson.D{{Key: "_id", Value: 1}}))
+	if r.Postgres != nil {
+		for _, table := range r.strings(t, "SELECT tablename::text FROM pg_tables WHERE schemaname = $1", name) {
+			if rows := r.strings(t, "SELECT to_json(r)::text FROM "+pgx.Identifier{name, table}.Sanitize()+" r ORDER BY 1"); len(rows) > 0 {
+				dump[table] = rows
+			}
+		}
+		return dump
+	}
+	db := r.Mongo.Database(name)
+	collections, err := db.ListCollectionNames(t.Context(), bson.D{})
+	require.NoError(t, err)
+	for _, collection := range collections {
+		cursor, err := db.Collection(collection).Find(t.Context(), bson.D{}, options.Find().SetSort(bson.D{{Key: "_id", Value: 1}}))
 		require.NoError(t, err)
 		var documents []bson.Raw
 		require.NoError(t, cursor.All(t.Context(), &documents))
-		if len(documents) > 0 {
-			dump[name] = documents
+		for _, document := range documents {
+			dump[collection] = append(dump[collection], document.String())
 		}
 	}
 	return dump
 }
 
-// Restore makes a database hold just what the dump does. Emptying collections is much quicker than making them again.
-func (d Dump) Restore(t testing.TB, db *mongo.Database) {
-	for name := range Backup(t, db) {
-		_, err := db.Collection(name).DeleteMany(t.Context(), bson.D{})
-		require.NoError(t, err)
+func (r *Rig) strings(t testing.TB, sql string, arguments ...any) []string {
+	rows, _ := r.Postgres.Query(t.Context(), sql, arguments...) // the rows carry the error
+	found, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err)
+	return found
+}
+
+// Restore makes the database hold just what a dump does. Emptying it is much quicker than making it again.
+func (r *Rig) Restore(t testing.TB, dump Dump) {
+	for name := range r.Backup(t) {
+		r.Change(t, `{"delete":"`+name+`","deletes":[{"q":{},"limit":0}]}`, "DELETE FROM "+name)
 	}
-	for name, documents := range d {
-		_, err := db.Collection(name).InsertMany(t.Context(), documents)
-		require.NoError(t, err)
+	for name, documents := range dump {
+		list := "[" + strings.Join(documents, ",") + "]"
+		r.Change(t, `{"insert":"`+name+`","documents":`+list+`}`,
+			"INSERT INTO "+name+" SELECT * FROM json_populate_recordset(NULL::"+name+", $dump$"+list+"$dump$)")
 	}
 }
 
-// State returns, as text that keeps every type, the documents that a replay must reproduce exactly.
-func (d Dump) State() map[string][]string {
-	state := map[string][]string{}
+// State returns the documents that a replay must reproduce exactly.
+func (d Dump) State() Dump {
+	state := Dump{}
 	for name, documents := range d {
-		if name == "partitions" || name == "published" || name == "settings" || name == "catalogs" {
-			continue
-		}
-		for _, document := range documents {
-			state[name] = append(state[name], document.String())
+		if name != "partitions" && name != "published" && name != "settings" && name != "catalogs" {
+			state[name] = documents
 		}
 	}
 	return state
 }
 
 // State is Dump.State of the database that serves.
-func (r *Rig) State(t testing.TB) map[string][]string { return Backup(t, r.StateDB()).State() }
+func (r *Rig) State(t testing.TB) Dump { return r.Backup(t).State() }
 
-// Edit changes the first document that matches, as an operator's shell would. Both are extended JSON.
-func (r *Rig) Edit(t testing.TB, collection, filter, update string) {
+// Change writes to the database as an operator's shell would, and must change something. It runs
+// the command, which is extended JSON, on MongoDB, and the statement on PostgreSQL.
+func (r *Rig) Change(t testing.TB, command, statement string) {
 	t.Helper()
-	result, err := r.StateDB().Collection(collection).UpdateOne(t.Context(), Document(t, filter), Document(t, update),
-		options.UpdateOne().SetBypassDocumentValidation(true))
-	require.NoError(t, err)
-	require.EqualValues(t, 1, result.ModifiedCount, "editing %s in %s", filter, collection)
+	if r.Postgres == nil {
+		var reply struct{ N int }
+		require.NoError(t, r.StateDB().RunCommand(t.Context(), Document(t, command)).Decode(&reply))
+		require.Positive(t, reply.N, "%.200s", command)
+		return
+	}
+	require.NoError(t, pgx.BeginFunc(t.Context(), r.Postgres, func(tx pgx.Tx) error {
+		_, err := tx.Exec(t.Context(), "SET LOCAL search_path = "+pgx.Identifier{r.StateName()}.Sanitize())
+		require.NoError(t, err)
+		tag, err := tx.Exec(t.Context(), statement)
+		require.NoError(t, err)
+		require.Positive(t, tag.RowsAffected(), "%.200s", statement)
+		return nil
+	}))
+}
+
+// Update is the MongoDB command that changes the first match, whatever the validators say.
+func Update(collection, filter, update string) string {
+	return `{"update":"` + collection + `","updates":[{"q":` + filter + `,"u":` + update + `}],"bypassDocumentValidation":true}`
+}
+
+// Insert is the MongoDB command that adds a document.
+func Insert(collection, document string) string {
+	return `{"insert":"` + collection + `","documents":[` + document + `]}`
+}
+
+// Delete is the MongoDB command that removes the first match.
+func Delete(collection, filter string) string {
+	return `{"delete":"` + collection + `","deletes":[{"q":` + filter + `,"limit":1}]}`
 }
 
 // Document parses extended JSON.

@@ -55,7 +55,7 @@ func BenchmarkReplay(b *testing.B) {
 	})
 	var replayed float64
 	for b.Loop() {
-		require.NoError(b, r.StateDB().Drop(b.Context()))
+		require.NoError(b, r.Drop(b.Context(), r.StateName()))
 		replayed = rate(func() {
 			_, err := r.Replay(b.Context(), replay.Config{})
 			require.NoError(b, err)

@@ -16,7 +16,6 @@ import (
 	"github.com/satchel/satchel/internal/recovery/eventlog"
 	"github.com/satchel/satchel/internal/recovery/replay"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -73,7 +72,7 @@ func TestUnpublishedEvents(t *testing.T) {
 		lane.Stop()
 		want := r.State(t)
 
-		require.NoError(t, r.StateDB().Drop(t.Context()))
+		require.NoError(t, r.Drop(t.Context(), r.StateName()))
 		r.MustReplay(t)
 		require.Equal(t, want, r.State(t))
 		report := r.Verify(t)
@@ -85,10 +84,10 @@ func TestUnpublishedEvents(t *testing.T) {
 		commitUnpublished(t, r, client.Consume(ann, gold(1)))
 		// To the database, this is a topic that has lost its last event.
 		require.NoError(t, r.Store.RecordPublished(t.Context(), map[int]store.Published{0: {Position: 4, Offset: 3}}))
-		want := rig.Backup(t, r.StateDB())
+		want := r.Backup(t)
 		_, err := r.Replay(t.Context(), replay.Config{})
 		require.ErrorContains(t, err, "ends at position 3, but the database has published up to 4")
-		require.Equal(t, want, rig.Backup(t, r.StateDB()))
+		require.Equal(t, want, r.Backup(t))
 		require.ErrorContains(t, r.Verify(t).Err(), "satchel republish")
 	})
 }
@@ -114,7 +113,7 @@ func TestEventsThatDependOnOthers(t *testing.T) {
 	publish(1, 2, 3, state.Origin{Partition: 0, Position: 2})
 	publish(1, 3, 7, state.Origin{Partition: 0, Position: 4})
 
-	summary, err := r.Replay(t.Context(), replay.Config{Store: mongostore.New(testenv.Mongo(t)), Copy: true, Until: noon.Add(3 * time.Second)})
+	summary, err := r.Replay(t.Context(), replay.Config{Store: testenv.Database(t).State(), Copy: true, Until: noon.Add(3 * time.Second)})
 	require.NoError(t, err)
 	require.Equal(t, map[int]int64{0: 2, 1: 2}, summary.Positions)
 
@@ -126,5 +125,5 @@ func TestEventsThatDependOnOthers(t *testing.T) {
 	publish(0, 5, 11)
 	_, err = r.Replay(t.Context(), replay.Config{Partitions: []int{0}})
 	require.ErrorContains(t, err, "has a gap")
-	require.Empty(t, rig.Backup(t, r.StateDB()))
+	require.Empty(t, r.Backup(t))
 }

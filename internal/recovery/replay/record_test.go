@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/harness/rig"
@@ -43,12 +42,10 @@ func TestRecordFormat(t *testing.T) {
 	require.NoError(t, os.MkdirAll(filepath.Join(format1, "state"), 0o750))
 	writeJSONLines(t, "answers.jsonl", answers)
 	writeJSONLines(t, "events.jsonl", readTopic(t, r))
-	for name, documents := range rig.Backup(t, r.StateDB()) {
+	for name, documents := range r.Backup(t) {
 		var lines []json.RawMessage
 		for _, document := range documents {
-			line, err := bson.MarshalExtJSON(document, true, false)
-			require.NoError(t, err)
-			lines = append(lines, line)
+			lines = append(lines, json.RawMessage(document))
 		}
 		writeJSONLines(t, filepath.Join("state", name+".jsonl"), lines)
 	}

@@ -38,12 +38,22 @@ func TestRecovery(t *testing.T) {
 	lane := r.Serve(t)
 	r.Play(t, 1, 150)
 	lane.Stop()
-	backup, backupTime := rig.Backup(t, r.StateDB()), time.Now()
+	backup, backupTime := r.Backup(t), time.Now()
 	lane = r.Serve(t)
 	answers := r.Play(t, 2, 250)
 	lane.Stop()
 	want, wantPartitions := r.State(t), partitions(t, r.Store)
-	require.GreaterOrEqual(t, len(want), 7, "the traffic fills most collections")
+	kinds, players := map[state.Kind]bool{}, 0
+	_, err := r.Store.Snapshot(t.Context(), func(document store.Stored) error {
+		if document.Shared != nil {
+			kinds[document.Shared.Key().Kind] = true
+		} else if document.Profile != nil {
+			players++
+		}
+		return document.Unreadable
+	})
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, len(kinds), 4, "the traffic makes most kinds of document")
 
 	requireRebuilt := func(t *testing.T, s store.Store) {
 		for i, p := range partitions(t, s) {
@@ -57,20 +67,20 @@ func TestRecovery(t *testing.T) {
 	}
 
 	t.Run("a dropped database comes back identical", func(t *testing.T) {
-		require.NoError(t, r.StateDB().Drop(t.Context()))
+		require.NoError(t, r.Drop(t.Context(), r.StateName()))
 		progress := map[replay.Stage]int64{}
 		summary, err := r.Replay(t.Context(), replay.Config{Progress: func(stage replay.Stage, done, _ int64) { progress[stage] = done }})
 		require.NoError(t, err)
 		require.Equal(t, want, r.State(t))
 		requireRebuilt(t, r.Store)
 		require.EqualValues(t, 400, summary.Events)
-		require.EqualValues(t, len(want["players"]), summary.Players)
+		require.EqualValues(t, players, summary.Players)
 		require.EqualValues(t, 400, progress[replay.Rebuilding])
 	})
 
 	t.Run("in any order of partitions, and in little memory", func(t *testing.T) {
 		for _, order := range [][]int{{2, 1, 0}, {1, 0, 2}} {
-			rig.Dump{}.Restore(t, r.StateDB())
+			r.Restore(t, rig.Dump{})
 			for _, partition := range order {
 				_, err := r.Replay(t.Context(), replay.Config{Partitions: []int{partition}, Workers: 1, Memory: 20_000})
 				require.NoError(t, err)
@@ -81,17 +91,18 @@ func TestRecovery(t *testing.T) {
 	})
 
 	t.Run("a half-made database is finished, and one without positions is refused", func(t *testing.T) {
-		rig.Dump{"settings": backup["settings"]}.Restore(t, r.StateDB())
+		r.Restore(t, rig.Dump{"settings": backup["settings"]})
 		_, err := r.Replay(t.Context(), replay.Config{})
 		require.ErrorContains(t, err, "drop it")
 
-		rig.Dump{"published": {rig.Document(t, `{"_id":0,"position":0,"offset":0}`)}}.Restore(t, r.StateDB())
+		r.Restore(t, rig.Dump{})
+		r.Change(t, rig.Insert("published", `{"_id":0,"position":0,"offset":0}`), "INSERT INTO published VALUES (0, 0, 0)")
 		r.MustReplay(t)
 		require.Equal(t, want, r.State(t))
 	})
 
 	t.Run("an interrupted replay is run again", func(t *testing.T) {
-		backup.Restore(t, r.StateDB())
+		r.Restore(t, backup)
 		_, err := r.Replay(t.Context(), replay.Config{Workers: 1, Store: hooked{r.Store, func(partition int) error {
 			if partition == 1 {
 				return context.Canceled
@@ -109,8 +120,8 @@ func TestRecovery(t *testing.T) {
 	})
 
 	t.Run("into a new database, up to a moment", func(t *testing.T) {
-		db := testenv.Mongo(t)
-		past := replay.Config{Store: r.StateIn(db.Name()), Copy: true, Until: backupTime}
+		name := testenv.Database(t).StateName()
+		past := replay.Config{Store: r.StateIn(name), Copy: true, Until: backupTime}
 		interrupted := past
 		interrupted.Store = hooked{past.Store, func(int) error { return context.Canceled }}
 		_, err := r.Replay(t.Context(), interrupted)
@@ -120,7 +131,7 @@ func TestRecovery(t *testing.T) {
 
 		_, err = r.Replay(t.Context(), past)
 		require.NoError(t, err)
-		require.Equal(t, backup.State(), rig.Backup(t, db).State())
+		require.Equal(t, backup.State(), r.BackupOf(t, name).State())
 		_, err = r.Replay(t.Context(), past)
 		require.ErrorContains(t, err, "not empty")
 	})
@@ -137,7 +148,7 @@ func TestRecovery(t *testing.T) {
 	})
 
 	t.Run("an older backup is refused, caught up and served", func(t *testing.T) {
-		backup.Restore(t, r.StateDB())
+		r.Restore(t, backup)
 		require.ErrorContains(t, r.Verify(t).Err(), "run `satchel replay --all`")
 		lane := r.Serve(t)
 		refuses(t, lane, outbox.ErrDatabaseBehind)
@@ -181,7 +192,8 @@ func TestReplayInPlaceWhileServing(t *testing.T) {
 		r.Apply(t, ann, commands.Batch{Commands: []commands.Payload{
 			commands.GuildCreate{GuildID: "g"}, commands.GuildSetMember{GuildID: "g", MemberID: bob, Role: commands.RoleMember},
 		}})
-		r.Edit(t, "players", fmt.Sprintf(`{"_id":%q}`, ann), `{"$set":{"currencies.0.v":9000}}`)
+		r.Change(t, rig.Update("players", fmt.Sprintf(`{"_id":%q}`, ann), `{"$set":{"currencies.0.v":9000}}`),
+			`UPDATE player_documents SET body = jsonb_set(body::jsonb, '{currencies,gold}', '9000') WHERE player_id = '`+ann+`'`)
 		paused, resume, finished := make(chan struct{}), make(chan struct{}), make(chan error)
 		go func() {
 			_, err := r.Replay(t.Context(), replay.Config{Partitions: []int{0}, Store: hooked{r.Store, func(int) error {
@@ -224,10 +236,11 @@ func TestReplayInPlaceWhileServing(t *testing.T) {
 		id := r.Apply(t, ann, commands.MailSend{To: bob, Goods: gold(10)}).Created.Mail[0]
 		r.Apply(t, bob, commands.MailClaim{})
 		want := r.State(t)
-		_, err := r.StateDB().Collection("mail").DeleteOne(t.Context(), rig.Document(t, fmt.Sprintf(`{"_id":%q}`, id)))
-		require.NoError(t, err)
+		r.Change(t, rig.Delete("mail", fmt.Sprintf(`{"_id":%q}`, id)), "DELETE FROM shared_documents WHERE kind = 'mail'")
 		r.MustReplay(t, 0)
 		require.Equal(t, want, r.State(t))
-		require.Contains(t, want["mail"][0], `"claimed"`)
+		mail, err := store.Find[*state.Mail](t.Context(), r.Store, id)
+		require.NoError(t, err)
+		require.Equal(t, state.Claimed, mail.Status)
 	})
 }
