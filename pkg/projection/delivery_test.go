@@ -34,8 +34,11 @@ func TestTheMongoExampleCountsPurchasesInUnderFortyLines(t *testing.T) {
 			player.Purchases >= 2
 	})
 	require.EqualValues(t, 2, player.Purchases)
+	requireShortAndInTheManual(t, "example_test.go")
+}
 
-	source, err := os.ReadFile("example_test.go")
+func requireShortAndInTheManual(t *testing.T, example string) {
+	source, err := os.ReadFile(example)
 	require.NoError(t, err)
 	_, code, _ := strings.Cut(string(source), "\n)\n\n")
 	require.Less(t, strings.Count(code, "\n"), 40)

@@ -28,7 +28,8 @@ type Store interface {
 	// Revise passes a view's copies to decide, perhaps more than once, and stores those that it
 	// returns. They have not changed in between, and either all are stored or none is.
 	Revise(ctx context.Context, view string, decide func([]Copy) ([]Copy, error)) error
-	// Drop removes a retired copy and its tables. It can be repeated.
+	// Drop removes a retired copy and its tables. It is repeated for as long as the copy is listed, so
+	// it may leave one that is still in use.
 	Drop(ctx context.Context, retired Copy) error
 }
 

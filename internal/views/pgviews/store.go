@@ -87,11 +87,15 @@ func (s Store) Copies(ctx context.Context, view string) ([]copies.Copy, error) {
 	return all, err
 }
 
+func hasCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == code
+}
+
 // isMissing reports whether a table or its schema does not exist.
 func isMissing(err error) bool {
 	const noTable, noSchema = "42P01", "3F000"
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && (refusal.Code == noTable || refusal.Code == noSchema)
+	return hasCode(err, noTable) || hasCode(err, noSchema)
 }
 
 func (s Store) Revise(ctx context.Context, view string, decide func([]copies.Copy) ([]copies.Copy, error)) error {
@@ -168,7 +172,7 @@ func (s Store) Advance(ctx context.Context, read copies.Copy, next copies.Progre
 }
 
 func (s Store) Drop(ctx context.Context, retired copies.Copy) error {
-	return pgx.BeginTxFunc(ctx, s.Pool, writing, func(tx pgx.Tx) error {
+	err := pgx.BeginTxFunc(ctx, s.Pool, writing, func(tx pgx.Tx) error {
 		gone, err := tx.Exec(ctx, `DELETE FROM `+s.records()+` WHERE id = $1 AND state = 'retired'`, retired.ID)
 		if err != nil || gone.RowsAffected() == 0 {
 			return err
@@ -180,9 +184,15 @@ func (s Store) Drop(ctx context.Context, retired copies.Copy) error {
 			return err
 		}
 		// With no CASCADE, what someone has built on these tables is named in an error, and not lost.
-		_, err = tx.Exec(ctx, `DROP TABLE `+*tables)
+		_, err = tx.Exec(ctx, `SET LOCAL lock_timeout = '100ms'; DROP TABLE `+*tables)
 		return err
 	})
+	// A pg_dump holds every table for as long as it runs.
+	const lockTimeout = "55P03"
+	if hasCode(err, lockTimeout) {
+		return nil
+	}
+	return err
 }
 
 func (s Store) Read(ctx context.Context, view string, read func(context.Context, query.Tables) error) error {

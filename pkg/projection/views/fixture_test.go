@@ -33,7 +33,10 @@ func allViews() []projection.View {
 }
 
 func newDirect(t testing.TB, chosen ...projection.View) direct {
-	env := testenv.Database(t)
+	return newDirectIn(t, testenv.Database(t), chosen...)
+}
+
+func newDirectIn(t testing.TB, env *testenv.Env, chosen ...projection.View) direct {
 	d := direct{Reader: query.NewReader(env.Views()), t: t, env: env, views: chosen}
 	for _, view := range chosen {
 		require.NoError(t, copies.Registry{Store: env.Views()}.Register(t.Context(), view.Name))

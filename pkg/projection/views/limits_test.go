@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -75,7 +74,7 @@ func TestHoldersAndActivePlayersStayExactAsTablesGrow(t *testing.T) {
 	})
 }
 
-// checkPlans has MongoDB explain run's queries. TestPostgresReadsLittleOfALargeView is its counterpart.
+// checkPlans has MongoDB explain run's queries. Package pgviews tests PostgreSQL's plans.
 func (d direct) checkPlans(t *testing.T, run func()) {
 	if d.env.Postgres != nil {
 		run()
@@ -104,18 +103,15 @@ func (d direct) largestDocument() (size int) {
 func TestTheLargestEventsMakeBoundedDocuments(t *testing.T) {
 	t.Parallel()
 	d, s := newDirect(t, views.Audit(0)), newScript(time.Millisecond)
-	var postings []events.Posting
-	for range 4000 {
-		postings = append(postings, events.Posting{Asset: "currency:gold", Amount: commands.MaxAmount, From: "player:whale", To: "mail:" + uuid.NewString()})
-	}
 	for range 3 {
-		e := s.add("whale", postings...)
+		e := s.addLargest("whale")
 		e.Data.Affects = []string{"friend"}
-		e.Data.Notices = []events.Notice{{PlayerID: "friend", Kind: events.NoticeMail, About: postings[3999].To}}
+		e.Data.Notices = []events.Notice{{PlayerID: "friend", Kind: events.NoticeMail, About: e.Data.Postings[3999].To}}
 	}
 	d.apply(s.events)
 	require.Less(t, d.largestDocument(), 256<<10)
 
+	postings := s.events[2].Data.Postings
 	own, err := d.Recent(t.Context(), "whale")
 	require.NoError(t, err)
 	require.True(t, slices.Equal(postings, own[0].Postings))

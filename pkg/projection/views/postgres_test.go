@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/projection"
 	"github.com/satchel/satchel/pkg/projection/views"
@@ -55,4 +56,21 @@ func TestPostgresExpiresOnlyOldHistoryAndMinutes(t *testing.T) {
 			`SELECT count(*) FROM pg_indexes WHERE schemaname = $1 AND indexname LIKE '%.expiry'`, d.env.ViewsName()).Scan(&indexes))
 		require.Equal(t, step.ttl > 0, indexes == 2)
 	}
+}
+
+func TestThePostgresProjectorExpiresHistoryByItself(t *testing.T) {
+	t.Parallel()
+	env, s := testenv.New(t, 1), newScript(2*time.Hour)
+	s.now = time.Now().Add(-4 * time.Hour).Truncate(time.Millisecond)
+	for range 2 {
+		s.grant("p1", "currency:gold", 1)
+	}
+	d := newDirectIn(t, env, views.Audit(0))
+	d.apply(s.events)
+	env.Start(t, "projector", "--views=audit", "--audit-ttl=1h")
+	testenv.Eventually(t, "only the newer entry to be left", func() bool {
+		history, err := d.Recent(t.Context(), "p1")
+		require.NoError(t, err)
+		return len(history) == 1 && history[0].Position == 2
+	})
 }
