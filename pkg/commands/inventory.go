@@ -44,6 +44,9 @@ type Craft struct {
 	RecipeID string `json:"recipeId"`
 	// Count is at least 1.
 	Count int64 `json:"count"`
+	// Instances names the equipment that the recipe takes, for all of Count. It is a pointer so that
+	// a Craft can be compared.
+	Instances *[]string `json:"instances,omitzero"`
 }
 
 // CommandType is "craft".
@@ -68,6 +71,17 @@ type PlayerUpdate struct {
 
 // CommandType is "player.update".
 func (PlayerUpdate) CommandType() string { return "player.update" }
+
+// CounterSet sets one of the player's counters, as when importing a running game.
+type CounterSet struct {
+	// Name is as the gateway's counters route gives it, such as "pity:five_star".
+	Name string `json:"name"`
+	// Value is a count or, for a cooldown or regen, the seconds that are left.
+	Value int64 `json:"value"`
+}
+
+// CommandType is "counter.set".
+func (CounterSet) CommandType() string { return "counter.set" }
 
 // Batch applies up to 100 payloads in order, all or none. Batches do not nest.
 type Batch struct {

@@ -34,6 +34,8 @@ func (MarketCancel) CommandType() string { return "market.cancel" }
 type MarketBid struct {
 	OrderID string `json:"orderId"`
 	Amount  int64  `json:"amount"`
+	// TopUp has the leading bidder pay only the difference. Anyone else pays the whole Amount.
+	TopUp bool `json:"topUp,omitzero"`
 }
 
 // CommandType is "market.bid".

@@ -36,6 +36,8 @@ type Details struct {
 	Price *commands.Goods `json:"price,omitempty"`
 	// ReadyAt is when a cooldown ends.
 	ReadyAt *time.Time `json:"readyAt,omitempty"`
+	// ResetsAt is when an offer's or a recipe's limit starts again.
+	ResetsAt *time.Time `json:"resetsAt,omitempty"`
 }
 
 // Code names the rule that a command broke.

@@ -18,7 +18,12 @@ type Result struct {
 	// Draws has those of every step, in order.
 	Draws []Draw `json:"draws,omitempty"`
 	Error *Error `json:"error,omitempty"`
+	// Discarded adds up, by currency, the postings to SinkOverflow.
+	Discarded map[string]int64 `json:"discarded,omitempty"`
 }
+
+// SinkOverflow is the account that takes what is owed past the cap of a currency with overflow: discard.
+const SinkOverflow = "sink:overflow"
 
 // Changed holds the new value of everything that a command changed.
 type Changed struct {

@@ -8,6 +8,7 @@ const (
 
 	TypeBatchApplied         = "satchel.batch.applied"          // batch
 	TypeGoodsConsumed        = "satchel.goods.consumed"         // consume
+	TypeCounterSet           = "satchel.counter.set"            // counter.set
 	TypeItemCrafted          = "satchel.item.crafted"           // craft
 	TypeGoodsExchanged       = "satchel.goods.exchanged"        // exchange
 	TypeGoodsGranted         = "satchel.goods.granted"          // grant

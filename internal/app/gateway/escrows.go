@@ -22,7 +22,8 @@ type mail struct {
 
 type trade struct {
 	state.Escrow
-	Want commands.Goods `json:"want"`
+	Want           commands.Goods `json:"want"`
+	FeeBasisPoints int64          `json:"feeBasisPoints,omitzero" doc:"Taken from the currency on each side."`
 }
 
 type order struct {
@@ -38,7 +39,7 @@ type order struct {
 
 func presentMail(m *state.Mail) mail { return mail{m.Escrow, m.Cause, m.About, m.MessageKey} }
 
-func presentTrade(t *state.Trade) trade { return trade{t.Escrow, t.Want} }
+func presentTrade(t *state.Trade) trade { return trade{t.Escrow, t.Want, t.FeeBasisPoints} }
 
 func presentOrder(o *state.Order) order {
 	return order{o.Escrow, o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots}

@@ -66,6 +66,10 @@ func (c *Catalog) WorstOf(goods commands.Goods) (w Worst) {
 	var duplicates Worst
 	for id, amount := range goods.Currencies {
 		w, most = w.and(stack(id)), max(most, amount)
+		if currency := c.Currencies[id]; currency != nil && (currency.Regen != nil || currency.DiscardOverflow) {
+			// What accrued and what is discarded are postings of their own.
+			w = w.and(stack(id)).and(stack(id))
+		}
 	}
 	quantities := map[string]int64{}
 	for _, item := range goods.Items {

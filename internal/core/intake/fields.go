@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
@@ -69,6 +70,35 @@ func (o Object) ID(name string) string {
 
 // OptionalID is empty if the field is left out.
 func (o Object) OptionalID(name string) string { return o.id(o.find(Field{Name: name, Form: "id"})) }
+
+// maxCounterName leaves room for what a counter's name adds to an id.
+const maxCounterName = 160
+
+// CounterName reads a required name of a counter.
+func (o Object) CounterName(name string) string {
+	at := o.find(Field{Name: name, Form: "counterName", Required: true})
+	if at == absent {
+		return ""
+	}
+	n := &o.nodes[at]
+	if n.kind != '"' || len(n.text) == 0 || len(n.text) > maxCounterName || !utf8.Valid(n.text) {
+		o.failValue(at, "the name of a counter, such as pity:chest")
+		return ""
+	}
+	return string(n.text)
+}
+
+// OptionalInstances reads a list of different instance ids.
+func (o Object) OptionalInstances(name string) []string {
+	list := o.find(Field{Name: name, Form: "instances"})
+	switch count := o.array(list); {
+	case count > MaxGoodsEntries:
+		o.failLimit(list, count, MaxGoodsEntries, "entries")
+	case count > 0:
+		return o.instances(list)
+	}
+	return nil
+}
 
 // Amount reads a required number from 1.
 func (o Object) Amount(name string) int64 {

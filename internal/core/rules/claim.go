@@ -128,15 +128,21 @@ func (d *draft) claim(id string) (placement, error) {
 func (d *draft) room() *state.Room {
 	held := d.player.Profile().Currencies
 	room := &state.Room{At: d.Now, FreeSlot: d.bag.room() > 0, AllBut: len(held)+d.walletGrowth < maxCurrencies}
-	// A currency that is not held has room unless the wallet is crowded.
-	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(held)), maps.Keys(d.effects.Currencies)) {
+	// A currency that is not held has room, unless the wallet is crowded or regen has filled it.
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(held)), maps.Keys(d.effects.Currencies))
+	for id, currency := range d.Catalog.Currencies {
+		if currency.Regen != nil {
+			ids = append(ids, id)
+		}
+	}
+	for _, id := range ids {
 		if fits := d.walletRoom(id) > 0; fits != room.AllBut {
 			room.Currencies = append(room.Currencies, id)
 		}
 	}
 	slices.Sort(room.Currencies)
 	room.Currencies = slices.Compact(room.Currencies)
-	d.spend(len(held)+len(d.effects.Currencies), entryWork)
+	d.spend(len(ids), entryWork)
 	if room.FreeSlot {
 		return room
 	}

@@ -71,6 +71,10 @@ func (c *crowd) valueFor(field intake.Field, playerID string) any {
 		return c.id(kind)
 	case field.Form == "id":
 		return oneOf(c, oneOf(c, crowdPlayers...), "gold", "1001", "potion", "chest")
+	case field.Form == "counterName":
+		return oneOf(c, c.outlook(playerID).Counters()...).Name
+	case field.Form == "instances":
+		return []string{c.instance(playerID)}
 	case field.Form == "flag":
 		return c.chance(2)
 	case field.Form == "choice":

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/catalog"
@@ -79,7 +78,7 @@ func (d *draft) itemEquip(c commands.ItemEquip) error {
 		return err
 	}
 	profile := d.player.Profile()
-	level, replaced := *cmp.Or(d.effects.Level, &profile.Level), d.wornAt(gear.Slot)
+	level, replaced := d.level(), d.wornAt(gear.Slot)
 	switch {
 	case instance.Location == state.Equipped:
 		return refuse(events.NotAllowed, c.InstanceID, "instance %q is already being worn")

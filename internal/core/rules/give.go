@@ -44,6 +44,7 @@ func (d *draft) deliver(goods commands.Goods, source string) error {
 		if err := d.transfer(placed.fitted, source, d.self); err != nil {
 			return err
 		}
+		d.discardOverflow(&placed.rest, source)
 	}
 	for _, part := range split(placed.rest, maxMailEntries) {
 		mail := d.newMail(d.request.PlayerID, "overflow", part)
@@ -152,24 +153,6 @@ func (d *draft) maxStack(templateID string) int64 {
 		return template.MaxStack
 	}
 	return maxAmount
-}
-
-func (d *draft) walletRoom(currency string) int64 {
-	if d.walletCrowded(currency) {
-		return 0
-	}
-	return max(0, d.capOf(currency)-d.balance(currency))
-}
-
-func (d *draft) walletCrowded(currency string) bool {
-	return len(d.player.Profile().Currencies)+d.walletGrowth >= maxCurrencies && d.balance(currency) == 0
-}
-
-func (d *draft) walletFull(currency string, amount, room int64) error {
-	if d.walletCrowded(currency) {
-		return overLimit(currency, "currencies in one wallet", maxCurrencies+1, maxCurrencies)
-	}
-	return noRoom(events.CapExceeded, currencyAsset(currency), amount, room, d.capOf(currency))
 }
 
 // split divides goods into parts of at most size entries.

@@ -58,6 +58,8 @@ func (d *draft) playerUpdate(c commands.PlayerUpdate) error {
 	return nil
 }
 
+func (d *draft) level() int { return *cmp.Or(d.effects.Level, &d.player.Profile().Level) }
+
 func (d *draft) itemUse(c commands.ItemUse) error {
 	template := d.Catalog.Items[c.TemplateID]
 	switch {
@@ -87,14 +89,7 @@ func (d *draft) startCooldown(c commands.ItemUse, seconds int64) error {
 	if sentAt := d.SentAt.UnixMilli(); sentAt > 0 {
 		usedAt = min(usedAt, max(sentAt, d.CaughtUpAt.UnixMilli()))
 	}
-	name := "cooldown:" + c.TemplateID
-	end := d.counter(name)
-	if _, restarted := d.effects.Counters[name]; !restarted {
-		// The catalog may have shortened the cooldown since the last use.
-		end = min(end, d.player.CounterSetAt(name).UnixMilli()+1000*seconds)
-	}
-	if usedAt < end {
-		readyAt := time.UnixMilli(end).UTC()
+	if readyAt := d.readyAt(c.TemplateID); usedAt < readyAt.UnixMilli() {
 		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, ReadyAt: &readyAt},
 			"item %q can be used again at %s", c.TemplateID, readyAt.Format(time.RFC3339Nano))
 	}
@@ -102,8 +97,7 @@ func (d *draft) startCooldown(c commands.ItemUse, seconds int64) error {
 		return reject(events.OnCooldown, events.Details{ID: c.TemplateID, Limit: new(int64(1)), Actual: new(c.Count)},
 			"item %q has a cooldown, so it is used one at a time", c.TemplateID)
 	}
-	// It is written even if it is unchanged, since the time of writing counts.
-	set(&d.effects.Counters, name, usedAt+1000*seconds)
+	d.restartCounter(cooldownPrefix+c.TemplateID, usedAt+1000*seconds)
 	return nil
 }
 

@@ -84,11 +84,11 @@ func (d *draft) open(rng *rand.Rand, lootID string, count int64, drops *tally) e
 func (d *draft) draw(rng *rand.Rand, table *catalog.LootTable) []catalog.Win {
 	misses := make([]int64, len(table.Counters()))
 	for k, counter := range table.Counters() {
-		misses[k] = d.counter("pity:" + counter)
+		misses[k] = d.counter(pityPrefix + counter)
 	}
 	wins := table.Draw(rng, misses)
 	for k, counter := range table.Counters() {
-		d.setCounter("pity:"+counter, misses[k])
+		d.setCounter(pityPrefix+counter, misses[k])
 	}
 	return wins
 }

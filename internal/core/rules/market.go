@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -38,7 +40,7 @@ func init() {
 		about: "Holds an amount against an auction, and refunds the last bidder by mail.",
 		event: "satchel.bid.placed",
 		parse: func(o intake.Object) commands.MarketBid {
-			return commands.MarketBid{OrderID: o.ID("orderId"), Amount: o.Amount("amount")}
+			return commands.MarketBid{OrderID: o.ID("orderId"), Amount: o.Amount("amount"), TopUp: o.Since(format.Two).OptionalFlag("topUp")}
 		},
 		loads: func(f *forecast, c commands.MarketBid) { f.want(state.KindOrder, c.OrderID) },
 		rule:  (*draft).marketBid,
@@ -71,6 +73,12 @@ func (d *draft) marketList(c commands.MarketList) error {
 		return err
 	}
 	if err := d.describeLots(order); err != nil {
+		return err
+	}
+	if err := checkBand(d.priceBand(order), c.Currency, c.Price); err != nil {
+		return err
+	}
+	if err := d.burn(money(c.Currency, feeOn(c.Price, d.Catalog.Market.ListingFeeBasisPoints)), feeSink); err != nil {
 		return err
 	}
 	return d.checkExit(order)
@@ -127,15 +135,9 @@ func (d *draft) sell(order *state.Order, buyer string, price int64) error {
 	order = edit(d, order)
 	order.Status, order.To = state.Sold, buyer
 	fee := feeOn(price, order.FeeBasisPoints)
-	d.post(currencyAsset(order.Currency), fee, accountOf(order), "sink:fee")
+	d.post(currencyAsset(order.Currency), fee, accountOf(order), feeSink)
 	d.notify(order.From, events.NoticeSold, accountOf(order))
 	return d.forward(money(order.Currency, price-fee), order, order.From, "proceeds")
-}
-
-// feeOn rounds up. It divides first, since the largest price times a rate would overflow.
-func feeOn(price, basisPoints int64) int64 {
-	const whole = 10_000
-	return price/whole*basisPoints + (price%whole*basisPoints+whole-1)/whole
 }
 
 func (d *draft) marketBid(c commands.MarketBid) error {
@@ -146,23 +148,35 @@ func (d *draft) marketBid(c commands.MarketBid) error {
 	if !order.Auction {
 		return refuse(events.NotAllowed, c.OrderID, "order %q is not an auction: buy it")
 	}
-	if least := max(order.Price, order.Bid+1); c.Amount < least {
+	// A bid at the top of the band need not make a whole step, which would pass it.
+	most := d.priceBand(order).Max
+	stepped := min(order.Bid+feeOn(order.Bid, d.Catalog.Market.MinBidStepBasisPoints), most)
+	if least := max(order.Price, order.Bid+1, stepped); c.Amount < least {
 		details := events.Details{ID: c.OrderID, Asset: currencyAsset(order.Currency), Required: new(least), Actual: new(c.Amount)}
 		return reject(events.BidTooLow, details, "a bid on order %q must be at least %d", c.OrderID, least)
 	}
-	account := accountOf(order)
-	if err := d.surrender(money(order.Currency, c.Amount), account); err != nil {
+	if err := checkBand(catalog.Band{Max: most}, order.Currency, c.Amount); err != nil {
+		return err
+	}
+	account, due, refund := accountOf(order), c.Amount, order.Bid
+	if c.TopUp && order.Bidder == d.request.PlayerID {
+		due, refund = c.Amount-order.Bid, 0
+	}
+	if err := d.surrender(money(order.Currency, due), account); err != nil {
 		return err
 	}
 	d.notify(order.From, events.NoticeBid, account)
 	if order.Bidder != "" && order.Bidder != d.request.PlayerID {
 		d.notify(order.Bidder, events.NoticeOutbid, account)
 	}
-	if err := d.forward(money(order.Currency, order.Bid), order, order.Bidder, "refund"); err != nil {
+	if err := d.forward(money(order.Currency, refund), order, order.Bidder, "refund"); err != nil {
 		return err
 	}
 	order = edit(d, order)
 	order.Bid, order.Bidder = c.Amount, d.request.PlayerID
+	if extended := d.deadline(d.Catalog.Market.ExtendSeconds); extended != nil && extended.After(*order.ExpiresAt) {
+		order.ExpiresAt = extended
+	}
 	return nil
 }
 

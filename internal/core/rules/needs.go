@@ -42,8 +42,10 @@ type forecast struct {
 	player *state.Player
 	// claimable is how many more mailed instances are worth loading.
 	claimable int
-	inBatch   bool
-	needs     state.Needs
+	// required has the equipment templates whose instances a requirement has asked for.
+	required map[string]bool
+	inBatch  bool
+	needs    state.Needs
 }
 
 func (f *forecast) add(payload commands.Payload) { definitionOf(payload).loads(f, payload) }

@@ -135,6 +135,8 @@ func (s *story) follow(line string) []string {
 		s.backlog = s.duration(rest)
 	case "idle":
 		s.caughtUpAt = s.now
+	case "lobby", "offers", "counters":
+		return s.foresee(word, rest)
 	case "show":
 		return s.holdings(rest)
 	default:
@@ -201,6 +203,9 @@ func describe(e *state.Event, r events.Result) []string {
 		lines = append(lines, fmt.Sprintf("%s -> %s: %s %s", p.From, p.To, cmp.Or(p.InstanceID, fmt.Sprint(p.Amount)), p.Asset))
 	}
 	lines = append(lines, describeOwned(r.Changed.Currencies, r.Changed.Slots, r.Changed.Equipment)...)
+	for _, id := range slices.Sorted(maps.Keys(r.Discarded)) {
+		lines = append(lines, fmt.Sprintf("discarded: %d %s", r.Discarded[id], id))
+	}
 	for _, i := range r.Changed.Instances {
 		line := fmt.Sprintf("%s: %s, +%d, durability %d", i.InstanceID, i.Location, i.UpgradeLevel, i.Durability)
 		for _, affix := range i.Affixes {

@@ -3,6 +3,7 @@ package rules
 import (
 	"time"
 
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -17,6 +18,11 @@ func init() {
 				OfferID: o.ID("offerId"), Count: o.AmountOr("count", 1), ExpectedPrice: o.OptionalGoods("expectedPrice", intake.PlainGoodsOrNothing),
 			}
 		},
+		loads: func(f *forecast, c commands.ShopBuy) {
+			if offer := f.catalog.Offers[c.OfferID]; offer != nil {
+				f.requirement(offer.Requires)
+			}
+		},
 		rule: (*draft).shopBuy,
 	})
 	define(command[commands.ShopSell]{
@@ -25,14 +31,6 @@ func init() {
 		parse: func(o intake.Object) commands.ShopSell { return commands.ShopSell(o.AsGoods(intake.HeldGoods)) },
 		loads: func(f *forecast, c commands.ShopSell) { f.instances(c.Instances...) },
 		rule:  func(d *draft, c commands.ShopSell) error { return d.shopSell(commands.Goods(c)) },
-	})
-	define(command[commands.Craft]{
-		about: "Runs a catalog recipe.",
-		event: "satchel.item.crafted",
-		parse: func(o intake.Object) commands.Craft {
-			return commands.Craft{RecipeID: o.ID("recipeId"), Count: o.AmountOr("count", 1)}
-		},
-		rule: (*draft).craft,
 	})
 }
 
@@ -44,40 +42,43 @@ func (d *draft) exchange(take commands.Goods, sink string, give commands.Goods, 
 	return d.give(give, source)
 }
 
-func (d *draft) exchangeTimes(count int64, take commands.Goods, sink string, give commands.Goods, source string) error {
-	take, err := times(take, count)
-	if err != nil {
-		return err
-	}
-	if give, err = times(give, count); err != nil {
-		return err
-	}
-	return d.exchange(take, sink, give, source)
-}
-
 func (d *draft) shopBuy(c commands.ShopBuy) error {
 	offer := d.Catalog.Offers[c.OfferID]
-	switch {
-	case offer == nil:
+	if offer == nil {
 		return undefined("offer", c.OfferID)
-	case d.Now.Before(offer.From):
-		return refuse(events.NotAllowed, c.OfferID, "offer %q opens at %s", offer.From.UTC().Format(time.RFC3339))
-	case !offer.Until.IsZero() && !d.Now.Before(offer.Until):
-		return refuse(events.Closed, c.OfferID, "offer %q closed at %s", offer.Until.UTC().Format(time.RFC3339))
-	case c.ExpectedPrice != nil && !samePrice(*c.ExpectedPrice, offer.Price):
+	}
+	if err := d.checkWindow("offer", c.OfferID, offer.Window); err != nil {
+		return err
+	}
+	if c.ExpectedPrice != nil && !samePrice(*c.ExpectedPrice, offer.Price) {
 		details := events.Details{ID: c.OfferID, Price: &offer.Price}
 		return reject(events.PriceChanged, details, "offer %q does not have the expected price", c.OfferID)
 	}
-	// Counting costs a document, so offers without a limit are not counted.
-	if offer.LimitPerPlayer > 0 {
-		name := "offer:" + c.OfferID
-		bought := sum(d.counter(name), c.Count)
-		if bought > offer.LimitPerPlayer {
-			return overLimit(c.OfferID, "purchases of this offer", bought, offer.LimitPerPlayer)
-		}
-		d.setCounter(name, bought)
+	if err := d.meetTerms(c.OfferID, "purchases of this offer", offer.Requires, offerQuotas(c.OfferID, offer), c.Count); err != nil {
+		return err
 	}
-	return d.exchangeTimes(c.Count, offer.Price, "sink:shop", offer.Gives, "source:shop")
+	price, err := times(offer.Price, c.Count)
+	if err != nil {
+		return err
+	}
+	gives, err := times(offer.Gives, c.Count)
+	if err != nil {
+		return err
+	}
+	if err := d.exchange(price, "sink:shop", gives, "source:shop"); err != nil || offer.Loot == "" {
+		return err
+	}
+	return d.lootRoll(offer.Loot, c.Count)
+}
+
+func (d *draft) checkWindow(what, id string, window catalog.Window) error {
+	switch {
+	case d.Now.Before(window.From):
+		return reject(events.NotAllowed, events.Details{ID: id}, "%s %q opens at %s", what, id, window.From.UTC().Format(time.RFC3339))
+	case !window.Until.IsZero() && !d.Now.Before(window.Until):
+		return reject(events.Closed, events.Details{ID: id}, "%s %q closed at %s", what, id, window.Until.UTC().Format(time.RFC3339))
+	}
+	return nil
 }
 
 func (d *draft) shopSell(goods commands.Goods) error {
@@ -114,12 +115,4 @@ func (d *draft) shopSell(goods commands.Goods) error {
 		}
 	}
 	return d.give(proceeds.goods, "source:shop")
-}
-
-func (d *draft) craft(c commands.Craft) error {
-	recipe := d.Catalog.Recipes[c.RecipeID]
-	if recipe == nil {
-		return undefined("recipe", c.RecipeID)
-	}
-	return d.exchangeTimes(c.Count, recipe.Takes, "sink:craft", recipe.Gives, "source:craft")
 }

@@ -10,8 +10,12 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
-// burn takes goods from the player to a sink.
-func (d *draft) burn(goods commands.Goods, sink string) error {
+// burn takes a cost from the player to a sink.
+func (d *draft) burn(cost commands.Goods, sink string) error {
+	goods, err := d.payable(cost)
+	if err != nil {
+		return err
+	}
 	if err := d.remove(goods); err != nil {
 		return err
 	}
@@ -86,18 +90,6 @@ func (d *draft) checkStackable(templateID string) error {
 		return refuse(events.InvalidCommand, templateID, "item %q is equipment: name its instances")
 	}
 	return nil
-}
-
-func (d *draft) balance(currency string) int64 {
-	if balance, ok := d.effects.Currencies[currency]; ok {
-		return balance
-	}
-	return d.player.Profile().Currencies[currency]
-}
-
-func (d *draft) setBalance(currency string, balance int64) {
-	d.walletGrowth += int(min(balance, 1) - min(d.balance(currency), 1))
-	set(&d.effects.Currencies, currency, balance)
 }
 
 // heldBy returns an instance that an account holds.

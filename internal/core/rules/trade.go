@@ -68,7 +68,7 @@ func (d *draft) tradeOffer(c commands.TradeOffer) error {
 	trade := &state.Trade{Escrow: state.Escrow{
 		ID: d.newID(state.KindTrade, &d.created.Trades), Status: state.Open, From: d.request.PlayerID, To: c.To,
 		Goods: give, CreatedAt: d.Now, ExpiresAt: d.deadline(c.ExpiresInSeconds),
-	}}
+	}, FeeBasisPoints: d.Catalog.Trades.FeeBasisPoints}
 	if trade.Want, err = merged(c.Want); err != nil {
 		return err
 	}
@@ -135,14 +135,33 @@ func (d *draft) tradeAccept(c commands.TradeAccept) error {
 	account := accountOf(trade)
 	edit(d, trade).Status = state.Accepted
 	d.notify(trade.From, events.NoticeTradeAccepted, account)
-	if entries(trade.Want) > 0 {
-		mail := d.newMail(trade.From, "trade", trade.Want)
-		mail.About = account
-		if err := d.surrender(trade.Want, accountOf(mail)); err != nil {
+	if err := d.payOfferer(trade); err != nil {
+		return err
+	}
+	net, fee := lessFee(trade.Goods, trade.FeeBasisPoints)
+	if err := d.receive(net, account); err != nil {
+		return err
+	}
+	return d.transfer(fee, account, feeSink)
+}
+
+// payOfferer takes all that is wanted at once, so that a rejection names the whole amount.
+func (d *draft) payOfferer(trade *state.Trade) error {
+	if err := d.checkUnbound(trade.Want); err != nil {
+		return err
+	}
+	if err := d.remove(trade.Want); err != nil {
+		return err
+	}
+	net, fee := lessFee(trade.Want, trade.FeeBasisPoints)
+	if entries(net) > 0 {
+		mail := d.newMail(trade.From, "trade", net)
+		mail.About = accountOf(trade)
+		if err := d.transfer(net, d.self, accountOf(mail)); err != nil {
 			return err
 		}
 	}
-	return d.receive(trade.Goods, account)
+	return d.transfer(fee, d.self, feeSink)
 }
 
 func (d *draft) tradeCancel(c commands.TradeCancel) error {

@@ -116,6 +116,11 @@ func (d *draft) payLater(id string, steps []catalog.UpgradeStep, from levels) er
 		}
 	}
 	most := goodsOf(currencies, items)
+	divided, err := d.divide(most)
+	if err != nil {
+		return err
+	}
+	most = divided.pay(most)
 	if err := d.remove(most); err != nil {
 		return err
 	}
@@ -130,8 +135,9 @@ func (d *draft) payLater(id string, steps []catalog.UpgradeStep, from levels) er
 		if err != nil {
 			return err
 		}
+		cost = divided.pay(cost)
 		for currency, amount := range cost.Currencies {
-			currencies[currency] -= amount
+			most.Currencies[currency] -= amount
 		}
 		for _, item := range cost.Items {
 			items[item.TemplateID] -= item.Quantity
@@ -139,7 +145,7 @@ func (d *draft) payLater(id string, steps []catalog.UpgradeStep, from levels) er
 		if err := d.transfer(cost, d.self, "sink:upgrade"); err != nil {
 			return err
 		}
-		return d.deliver(goodsOf(currencies, items), d.self)
+		return d.deliver(goodsOf(most.Currencies, items), d.self)
 	})
 }
 

@@ -43,6 +43,7 @@ func (w *World) applyOwned(p *Player, e *Event) {
 		profile.BagSlots = *effects.BagSlots
 	}
 	merge(&profile.Currencies, effects.Currencies)
+	merge(&profile.Regen, effects.Regen)
 	merge(&profile.Equipment, effects.Equipment)
 
 	for _, slot := range effects.Slots {

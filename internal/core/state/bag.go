@@ -60,6 +60,18 @@ func (b *Bag) SlotOf(instanceID string) (int, bool) {
 	return n, ok
 }
 
+// InstancesOf lists a template's instances in the order of their slots. It reads the whole bag.
+func (b *Bag) InstancesOf(templateID string) (ids []string) {
+	for _, chunk := range b.chunks {
+		for _, slot := range chunk.Slots {
+			if slot.InstanceID != "" && slot.TemplateID == templateID {
+				ids = append(ids, slot.InstanceID)
+			}
+		}
+	}
+	return ids
+}
+
 // Held sums a template's stacks, stopping at the largest int64.
 func (b *Bag) Held(templateID string) int64 {
 	switch s := b.stacks[templateID]; {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -80,9 +81,17 @@ func (e *Event) Result() events.Result {
 	for _, instance := range effects.Instances {
 		changed.Instances = append(changed.Instances, instance.Instance)
 	}
+	var discarded map[string]int64
+	for _, posting := range e.Data.Postings {
+		if posting.To == events.SinkOverflow {
+			currency := strings.TrimPrefix(posting.Asset, "currency:")
+			put(&discarded, currency, discarded[currency]+posting.Amount)
+		}
+	}
 	return events.Result{
 		RequestID: e.Data.RequestID, PlayerID: e.Subject, Status: e.Data.Status, Version: e.Data.Version,
 		Postings: e.Data.Postings, Changed: changed, Created: e.Data.Created, Outcome: e.Data.Outcome, Error: e.Data.Error,
+		Discarded: discarded,
 	}
 }
 

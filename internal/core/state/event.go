@@ -33,8 +33,9 @@ type Effects struct {
 	Level     *int    `json:"level,omitempty"`
 	AccountID *string `json:"accountId,omitempty"`
 	BagSlots  *int    `json:"bagSlots,omitempty"`
-	// A zero balance, a slot of quantity 0 and an empty instance id each remove their entry.
+	// A zero balance or clock, a slot of quantity 0 and an empty instance id each remove their entry.
 	Currencies map[string]int64  `json:"currencies,omitempty"`
+	Regen      map[string]int64  `json:"regen,omitempty"`
 	Slots      []events.Slot     `json:"slots,omitempty"`
 	Equipment  map[string]string `json:"equipment,omitempty"`
 	Counters   map[string]int64  `json:"counters,omitempty"`

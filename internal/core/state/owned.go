@@ -23,6 +23,8 @@ type Profile struct {
 	BagSlots int `json:"bagSlots,omitempty"`
 	// Currencies has no zero balance.
 	Currencies map[string]int64 `json:"currencies,omitempty"`
+	// Regen has, for each currency that refills, when its next refill began, in Unix milliseconds.
+	Regen map[string]int64 `json:"regen,omitempty"`
 	// Equipment maps an equipment slot to an instance.
 	Equipment map[string]string `json:"equipment,omitempty"`
 	UpdatedAt time.Time         `json:"updatedAt"`

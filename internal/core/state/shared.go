@@ -141,6 +141,8 @@ type Trade struct {
 	Want   commands.Goods `json:"want"`
 	// WantedVersions maps each wanted instance to its version when the offer was made.
 	WantedVersions map[string]int64 `json:"wantedVersions,omitempty"`
+	// FeeBasisPoints is the rate when the offer was made.
+	FeeBasisPoints int64 `json:"feeBasisPoints,omitempty"`
 	Stamp          `bson:",inline"`
 }
 

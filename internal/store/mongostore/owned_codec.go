@@ -19,11 +19,12 @@ func profileImage(p state.Profile) (image, error) {
 	rest := p
 	rest.PlayerID, rest.Partition, rest.Version, rest.Level, rest.AccountID = "", 0, 0, 0, ""
 	rest.BagSlots, rest.Currencies, rest.Equipment, rest.UpdatedAt = 0, nil, nil, time.Time{}
+	rest.Regen = nil
 	if !reflect.ValueOf(rest).IsZero() {
 		// It has a field that is not written below.
 		return newImage(players, p.PlayerID, "inventoryVersion", p)
 	}
-	start, body := bsoncore.AppendDocumentStart(make([]byte, 0, 192+48*(len(p.Currencies)+len(p.Equipment))))
+	start, body := bsoncore.AppendDocumentStart(make([]byte, 0, 192+48*(len(p.Currencies)+len(p.Regen)+len(p.Equipment))))
 	body = bsoncore.AppendStringElement(body, "_id", p.PlayerID)
 	body = bsoncore.AppendStringElement(body, "playerId", p.PlayerID)
 	body = appendInt(body, "partition", p.Partition)
@@ -34,6 +35,7 @@ func profileImage(p state.Profile) (image, error) {
 		body = appendInt(body, "bagSlots", p.BagSlots)
 	}
 	body = appendPairs(body, "currencies", p.Currencies, bsoncore.AppendInt64Element)
+	body = appendPairs(body, "regen", p.Regen, bsoncore.AppendInt64Element)
 	body = appendPairs(body, "equipment", p.Equipment, bsoncore.AppendStringElement)
 	body = bsoncore.AppendTimeElement(body, "updatedAt", p.UpdatedAt)
 	return image{players, p.PlayerID, "inventoryVersion", endDocument(body, start)}, nil

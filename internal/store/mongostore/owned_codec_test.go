@@ -16,6 +16,7 @@ func TestHandEncodedDocumentsEqualReflectedOnes(t *testing.T) {
 	at := time.UnixMilli(1_700_000_000_123).UTC()
 	profile := state.Profile{
 		PlayerID: "a.b", Partition: 3, Version: 1 << 40, Level: 1 << 33, AccountID: "$x", BagSlots: 7, UpdatedAt: at,
+		Regen:      map[string]int64{"gem": 1 << 40},
 		Currencies: map[string]int64{"gold": 5, "gem": 1 << 52}, Equipment: map[string]string{"weapon": "i1", "helmet": "i2"},
 	}
 	slot := events.Slot{Slot: 101, TemplateID: "치유", Quantity: 1, InstanceID: "i3"}

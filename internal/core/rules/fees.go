@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+const feeSink = "sink:fee"
+
+// feeOn rounds up. It divides first, since the largest price times a rate would overflow.
+func feeOn(price, basisPoints int64) int64 {
+	const whole = 10_000
+	return price/whole*basisPoints + (price%whole*basisPoints+whole-1)/whole
+}
+
+// lessFee divides goods into what arrives and the fee on their currencies.
+func lessFee(goods commands.Goods, basisPoints int64) (net, fee commands.Goods) {
+	net = commands.Goods{Items: goods.Items, Instances: goods.Instances}
+	for id, amount := range goods.Currencies {
+		n := feeOn(amount, basisPoints)
+		if n > 0 {
+			set(&fee.Currencies, id, n)
+		}
+		if n < amount {
+			set(&net.Currencies, id, amount-n)
+		}
+	}
+	return net, fee
+}
+
+// priceBand adds up the bands of an order's goods. Whatever has none may be worth anything.
+func (d *draft) priceBand(order *state.Order) (total catalog.Band) {
+	if len(order.Goods.Currencies) > 0 {
+		total.Max = maxAmount
+	}
+	d.spend(len(order.Lots), 1)
+	for _, lot := range order.Lots {
+		band, banded := d.Catalog.Market.Prices[lot.TemplateID][order.Currency]
+		if !banded {
+			band.Max = maxAmount
+		}
+		total.Min = sum(total.Min, product(band.Min, lot.Quantity))
+		total.Max = min(sum(total.Max, product(band.Max, lot.Quantity)), maxAmount)
+	}
+	return total
+}
+
+func checkBand(band catalog.Band, currency string, price int64) error {
+	details := events.Details{Asset: currencyAsset(currency), Actual: new(price)}
+	switch {
+	case band.Min > maxAmount:
+		return tooMuch(details.Asset)
+	case price < band.Min:
+		details.Required = new(band.Min)
+		return reject(events.NotAllowed, details, "these goods must cost at least %d %s", band.Min, currency)
+	case price > band.Max:
+		details.Limit = new(band.Max)
+		return reject(events.NotAllowed, details, "these goods may cost at most %d %s", band.Max, currency)
+	}
+	return nil
+}
