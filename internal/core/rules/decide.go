@@ -100,6 +100,8 @@ func (d *draft) conclude(err error) (Decision, error) {
 		e.Type, e.Data.Status, e.Data.Error = events.TypeCommandRejected, events.Rejected, shortened(*rejection)
 	case errors.Is(err, errNotLoaded):
 		return Decision{Missing: d.missing}, nil
+	case errors.Is(err, errPostponed):
+		return Decision{Postponed: true}, nil
 	default:
 		return Decision{}, err
 	}

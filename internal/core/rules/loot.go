@@ -41,6 +41,9 @@ func (d *draft) lootRoll(lootID string, count int64) error {
 		return d.giveOrMail(drops.goods, "source:loot")
 	}
 	if opening.Certain && worst.Work <= maxWork {
+		if err := d.checkPatience(worst.Work); err != nil {
+			return err
+		}
 		return roll(nil)
 	}
 	return d.chance(worst.Work, sum(worst.Bytes(), d.mailBytes()), roll)

@@ -29,6 +29,8 @@ type Setting struct {
 	// Log and Offset place the command in the command topic.
 	Log    string
 	Offset int64
+	// Patience, unless it is 0, is the work after which to give up for now. It changes no event.
+	Patience int64
 }
 
 // Decision is a command's event, or what must be loaded before there can be one.
@@ -38,6 +40,8 @@ type Decision struct {
 	Encoded []byte
 	// Missing is set in place of Event when the world lacks something: load it and decide again.
 	Missing state.Needs
+	// Postponed is set in place of Event when the command needs more than Setting.Patience.
+	Postponed bool
 	// Work is what this call cost, in units of roughly 100 ns. It is counted, never timed.
 	Work int
 }

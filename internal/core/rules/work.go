@@ -1,6 +1,10 @@
 package rules
 
-import "github.com/satchel/satchel/internal/core/catalog"
+import (
+	"errors"
+
+	"github.com/satchel/satchel/internal/core/catalog"
+)
 
 // maxWork is a command's budget. What counts towards it follows from the state and the command
 // alone: never from a roll, the clock or what happens to be loaded.
@@ -30,9 +34,19 @@ func (d *draft) workDone() int64 { return d.work + d.bag.work }
 
 func (d *draft) workAtWorst() int64 { return sum(d.workDone(), d.keptWork) }
 
+var errPostponed = errors.New("the command needs more patience")
+
+// checkPatience takes the work that is about to be done.
+func (d *draft) checkPatience(coming int64) error {
+	if d.Patience > 0 && d.rng == nil && sum(d.workAtWorst(), coming) > d.Patience {
+		return errPostponed
+	}
+	return nil
+}
+
 func (d *draft) checkWork() error {
 	if work := d.workAtWorst(); work > maxWork {
 		return overLimit("", "units of work in one command", work, maxWork)
 	}
-	return nil
+	return d.checkPatience(0)
 }

@@ -12,10 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/pkg/events"
 )
 
 // skewedClock is the real one plus whatever a test has added.
@@ -87,6 +90,34 @@ func TestABatchEndsByTimeAndANeighbourGetsTheNext(t *testing.T) {
 		assert.LessOrEqual(t, len(players), 10)
 	}
 	assert.Equal(t, bob, commits[1][0], "it goes before the heavy partition")
+}
+
+func TestAHeavyCommandThatLooksSmallLetsItsNeighbourGoFirst(t *testing.T) {
+	r := newRig(t)
+	text := []byte(`
+currencies: {gold: {}}
+loot:
+  crate: {rolls: 1000, entries: [{weight: 1, loot: sack}]}
+  sack: {rolls: 400, entries: [{weight: 1}, {weight: 1}]}`)
+	parsed, err := catalog.Parse(text)
+	require.NoError(t, err)
+	var order []string
+	config := r.config()
+	config.Catalog = func() *processor.Edition { return &processor.Edition{Catalog: parsed, Text: text} }
+	config.Store = commitHook{r.store, func(ctx context.Context, tx store.Tx, batch store.Batch) error {
+		for _, entry := range batch.Entries {
+			order = append(order, entry.Request.ID)
+		}
+		return tx.Commit(ctx, batch)
+	}}
+	r.send(command(alice, "heavy", `"type":"loot.roll","payload":{"lootId":"crate"}`))
+	r.send(padded(grant(bob, "light", 1), 100))
+	_, stop := r.run(config)
+	assert.Equal(t, events.Applied, r.await("heavy").Status)
+	r.await("light")
+	stop()
+	assert.Equal(t, []string{"light", "heavy"}, order)
+	r.requireVerified()
 }
 
 func TestRepeatedResultsCountTowardsABatch(t *testing.T) {

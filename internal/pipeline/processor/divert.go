@@ -110,7 +110,7 @@ func (l *Lane) sendOn(ctx context.Context, diversions []diversion) error {
 	for _, d := range diversions {
 		if d.cause == "" {
 			parcel.Add(l.Namespace.Commands(), stream.PartitionOf(d.player, l.world.Partitions),
-				stream.Record{Time: d.sentAt, Key: []byte(d.player), Value: d.Value, Headers: carriedHeaders(d.Headers)})
+				stream.Record{Time: d.sentAt, Key: []byte(d.player), Value: d.Value, Headers: d.Headers})
 			continue
 		}
 		letter := deadLetter(l.Namespace, d.partition.number, d.Record, d.cause)

@@ -4,8 +4,10 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -170,6 +172,36 @@ func TestTraceHeaders(t *testing.T) {
 				onEvent = onEvent[:2]
 			}
 			assert.Equal(t, onEvent, r.records(r.Namespace.Events())[0].Headers)
+			r.requireVerified()
+		})
+	}
+}
+
+func TestARefusedResultOrEventHoldsOnlyItsPartitionUntilTheTopicIsMended(t *testing.T) {
+	for name, topicOf := range map[string]func(stream.Namespace) string{"result": stream.Namespace.Results, "event": stream.Namespace.Events} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			var mended atomic.Bool
+			config := r.config()
+			config.Log = appendHook{r.Kafka, func(batch stream.Batch) error {
+				tooLarge := slices.ContainsFunc(batch.Records, func(record stream.Record) bool { return len(record.Value) > 5000 })
+				if batch.Topic == topicOf(r.Namespace) && tooLarge && !mended.Load() {
+					return stream.ErrRefused
+				}
+				return nil
+			}}
+			r.send(command(alice, "large", `"type":"grant","payload":{"items":[{"templateId":"1002","quantity":19800}]}`))
+			lane, _ := r.run(config)
+			r.awaitProblem(lane, "partition 0 cannot publish", topicOf(r.Namespace), "satchel topics apply")
+			r.send(grant(alice, "behind", 1))
+			r.send(grant(bob, "beside", 1))
+			assert.EqualValues(t, 1, r.gold("beside"))
+			assert.Empty(t, r.results("behind"))
+
+			mended.Store(true)
+			assert.Len(t, r.await("large").Changed.Slots, 200)
+			assert.EqualValues(t, 1, r.gold("behind"))
+			assert.Equal(t, 1, r.counted("lane_failures"))
 			r.requireVerified()
 		})
 	}

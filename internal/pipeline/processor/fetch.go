@@ -1,9 +1,11 @@
 package processor
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -14,7 +16,14 @@ import (
 // idleWait is how long a read waits for a first record. A record that arrives ends it at once.
 const idleWait = 500 * time.Millisecond
 
-// arrival is a record in a partition's queue.
+const (
+	// queueBytes is how much a lane's queues hold before each new one is cut to its share.
+	queueBytes = 16 << 20
+	// What an arrival and a header take in memory when they are empty.
+	arrivalBytes, headerBytes = 160, 48
+)
+
+// arrival is a record in a partition's queue, with only the headers that are carried on.
 type arrival struct {
 	stream.Record
 	partition *partition
@@ -27,12 +36,12 @@ type arrival struct {
 // fetch refills the queues that are empty, so a backlog in one partition neither fills memory nor
 // keeps the others waiting.
 func (l *Lane) fetch(ctx context.Context) error {
-	from, wait := map[int]int64{}, idleWait
+	from, wait, room := map[int]int64{}, idleWait, l.queueRoom()
 	for _, p := range l.partitions {
 		switch {
 		case len(p.queue) > 0:
 			wait = 0
-		case p.owned():
+		case p.owned() && p.needsRoom <= room:
 			from[p.number] = p.readFrom
 		}
 	}
@@ -49,7 +58,7 @@ func (l *Lane) fetch(ctx context.Context) error {
 	var unreadable error
 	for _, fetched := range fetches {
 		if fetched.Err == nil {
-			l.partition(fetched.Partition).enqueue(fetched)
+			l.partition(fetched.Partition).enqueue(fetched, room)
 			wait = 0
 			continue
 		}
@@ -70,14 +79,39 @@ func (l *Lane) partition(number int) *partition {
 	return l.partitions[slices.IndexFunc(l.partitions, func(p *partition) bool { return p.number == number })]
 }
 
-func (p *partition) enqueue(fetched stream.Fetched) {
-	arrivals := make([]arrival, len(fetched.Records))
-	p.queue = make([]*arrival, len(arrivals))
-	for i, record := range fetched.Records {
-		arrivals[i] = arrival{Record: record, partition: p}
-		p.queue[i] = &arrivals[i]
+// queueRoom is the most that a queue may take from the next read. The shares add up to half of
+// queueBytes, so a record that is larger than its share finds room once the long queues are served.
+func (l *Lane) queueRoom() int {
+	held := 0
+	for _, p := range l.partitions {
+		if len(p.queue) > 0 {
+			held += p.heldBytes
+		}
 	}
+	if held < queueBytes {
+		return math.MaxInt
+	}
+	return queueBytes / 2 / len(l.partitions)
+}
+
+// enqueue keeps the records that fit, and leaves the rest to be read again.
+func (p *partition) enqueue(fetched stream.Fetched, room int) {
 	p.readFrom, p.end, p.trouble = fetched.Next, fetched.HighWatermark, readTrouble{}
+	p.queue, p.heldBytes, p.needsRoom = nil, 0, 0
+	for _, record := range fetched.Records {
+		// A record that was read shares memory with its batch, and even with other partitions'.
+		record.Key, record.Value, record.Headers = bytes.Clone(record.Key), bytes.Clone(record.Value), carriedHeaders(record.Headers)
+		size := arrivalBytes + len(record.Key) + len(record.Value)
+		for i, header := range record.Headers {
+			record.Headers[i].Value = bytes.Clone(header.Value)
+			size += headerBytes + len(header.Value)
+		}
+		if size > room-p.heldBytes {
+			p.readFrom, p.needsRoom = record.Offset, size
+			return
+		}
+		p.queue, p.heldBytes = append(p.queue, &arrival{Record: record, partition: p}), p.heldBytes+size
+	}
 }
 
 // troubleSpan is how long failed reads go on before they are reported, and how long without one

@@ -53,6 +53,9 @@ type partition struct {
 	readFrom int64
 	end      int64
 	trouble  readTrouble
+	// heldBytes is the size of the queue when it was filled, and needsRoom that of the record at
+	// readFrom, if it did not fit.
+	heldBytes, needsRoom int
 
 	// blocked says why the partition is not owned, and retryAt when to look again.
 	blocked error

@@ -16,6 +16,8 @@ const (
 	readAllowance = 16 << 20
 	// workUnit is what one unit of rules.Decision.Work stands for.
 	workUnit = 100 * time.Nanosecond
+	// leastPatience lets an ordinary command through, however many partitions share the budget.
+	leastPatience = 5 * time.Millisecond
 	// replyTopicWork stands for the round trip that a sender's own result topic may take to look up.
 	replyTopicWork = int(time.Millisecond / workUnit)
 )
@@ -108,13 +110,14 @@ func turnsOf(batch []*arrival) (turns [][]*arrival) {
 func (l *Lane) repace(t *transaction) {
 	now := l.Clock.Now()
 	for _, share := range t.shares {
+		p := share.partition
 		if share.taken == 0 {
+			p.heavy = p.heavy || share.postponed
 			continue
 		}
-		p := share.partition
 		// Loads are made in bulk, so only a partition that was alone can be charged with them.
 		loadsMuch := p.doubted > 0 && t.reads.Spent > readAllowance/3
-		p.heavy = loadsMuch || share.cost > max(heavyTurn, time.Duration(share.taken)*heavyCommand)
+		p.heavy = loadsMuch || share.postponed || share.cost > max(heavyTurn, time.Duration(share.taken)*heavyCommand)
 		p.servedAt, p.doubted = now, max(0, p.doubted-share.taken)
 		switch {
 		case loadsMuch:

@@ -20,7 +20,7 @@ func TestPlan(t *testing.T) {
 	l := &Lane{Config: Config{Clock: clock.System{}, MaxBatch: 12}}
 	for number, queued := range []int{20, 20, 1, 20, 20} {
 		p := &partition{number: number, pace: pace{limit: 12}}
-		p.enqueue(stream.Fetched{Records: make([]stream.Record, queued)})
+		p.enqueue(stream.Fetched{Records: make([]stream.Record, queued)}, queueBytes)
 		l.partitions = append(l.partitions, p)
 	}
 	l.partitions[0].pace = pace{limit: 2, heavy: true}

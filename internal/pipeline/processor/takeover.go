@@ -2,10 +2,12 @@ package processor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
 )
 
@@ -45,18 +47,30 @@ func (l *Lane) takeOver(ctx context.Context) error {
 			l.lose(p, found)
 			continue
 		}
+		p.locate(found.Progress)
 		if unpublished := found.Position - found.Published.Position; unpublished > 0 {
 			l.Metrics.unpublished(p.number, unpublished)
-			if err := l.outbox.Drain(ctx, p.number, found.Position); err != nil {
+			switch err := l.outbox.Drain(ctx, p.number, found.Position); {
+			case errors.Is(err, stream.ErrRefused):
+				l.holdBack(p, err)
+				continue
+			case err != nil:
 				return err
 			}
 		}
 		l.Metrics.unpublished(p.number, 0)
-		p.locate(found.Progress)
 		*p = partition{number: p.number, token: token, progress: p.progress, located: true, pace: p.pace, readFrom: found.Offset}
 	}
 	l.report()
 	return nil
+}
+
+// holdBack leaves a partition alone for a while, so that an event or a result that the broker
+// refuses holds up no other. Both are committed, so neither can be skipped.
+func (l *Lane) holdBack(p *partition, refusal error) {
+	p.stopPause = min(max(firstStopPause, 2*p.stopPause), longestStopPause)
+	p.release(fmt.Errorf("partition %d cannot publish: %w; mend the topic's ACL, or its settings with `satchel topics apply`",
+		p.number, refusal), l.Clock.Now().Add(p.stopPause))
 }
 
 // claimable leaves out the partitions that a replay holds or a command still blocks.

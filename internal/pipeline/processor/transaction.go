@@ -2,6 +2,7 @@ package processor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -35,6 +36,8 @@ type transaction struct {
 	// now, work and bytes are those of the command being decided.
 	now         time.Time
 	work, bytes int
+	// patience is how much work a command of this turn may take, or 0 for any amount.
+	patience int64
 
 	// taken is how many of the batch the transaction covers.
 	taken   int
@@ -56,7 +59,11 @@ type share struct {
 	offered, taken int
 	cost           time.Duration
 	to             store.Progress
+	// postponed is set if the turn ended at a command that was too heavy for it.
+	postponed bool
 }
+
+var errPostponed = errors.New("the command is too heavy for its turn")
 
 func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.Key) error {
 	l := t.lane
@@ -93,7 +100,8 @@ func (t *transaction) run(ctx context.Context, batch []*arrival, locks []state.K
 }
 
 // decideAll gives each partition a turn, with an equal part of the budget that is left. What it
-// does not reach stays queued.
+// does not reach stays queued. A partition that is taken for light gives up on a heavy command
+// while others wait behind it, since its size says nothing of its cost.
 func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
 	turns, left := turnsOf(batch), batchBudget
 	t.now, t.replyTopics = t.lane.Clock.Now(), map[string]bool{}
@@ -101,11 +109,19 @@ func (t *transaction) decideAll(ctx context.Context, batch []*arrival) error {
 		turn, budget := turns[i], left/time.Duration(len(turns)-i)
 		share := &share{partition: turn[0].partition, offered: len(turn), to: turn[0].partition.progress}
 		t.shares = append(t.shares, share)
-		for ; share.taken < len(turn) && share.cost <= budget; share.taken++ {
+		if t.patience = 0; !share.partition.heavy && i < len(turns)-1 {
+			t.patience = int64(max(budget, leastPatience) / workUnit)
+		}
+		for share.taken < len(turn) && share.cost <= budget && !share.postponed {
 			a, began := turn[share.taken], t.now
 			t.work, t.bytes = 0, len(a.Value)
-			if err := t.respond(ctx, a, share); err != nil {
+			switch err := t.respond(ctx, a, share); {
+			case errors.Is(err, errPostponed):
+				share.postponed = true
+			case err != nil:
 				return err
+			default:
+				share.taken++
 			}
 			t.now = t.lane.Clock.Now()
 			share.cost += costOf(t.now.Sub(began), t.work, t.bytes)
@@ -119,7 +135,7 @@ func (t *transaction) respond(ctx context.Context, a *arrival, share *share) err
 	if a.request == nil {
 		return nil
 	}
-	reply := outbox.Reply{To: a.request.ReplyTo, Headers: carriedHeaders(a.Headers)}
+	reply := outbox.Reply{To: a.request.ReplyTo, Headers: a.Headers}
 	if reply.To != "" && !t.replyTopics[reply.To] && !t.lane.outbox.Knows(reply.To) {
 		t.replyTopics[reply.To], t.work = true, replyTopicWork
 	}
@@ -153,12 +169,14 @@ func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origi
 	setting := rules.Setting{
 		Format: l.world.Format, Namespace: string(l.Namespace), Catalog: t.edition.Catalog, Secret: l.world.Secret,
 		Now: t.now, SentAt: a.Time, CaughtUpAt: l.watermarks.absentAt(a.partition.number, a.Offset),
-		Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset,
+		Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset, Patience: t.patience,
 	}
 	decision, err := rules.Decide(t.world, a.request, setting)
 	for err == nil && decision.Event == nil {
+		if t.work += decision.Work; decision.Postponed {
+			return outbox.Fact{}, nil, errPostponed
+		}
 		// An earlier command of the batch led this one to something that could not be foreseen.
-		t.work += decision.Work
 		missing := t.world.Unmet(decision.Missing)
 		if missing.Empty() {
 			return outbox.Fact{}, nil, fmt.Errorf("%w: the rules ask for what they have: %v", errUndecidable, decision.Missing)
