@@ -19,12 +19,21 @@ import (
 
 func TestAMongoDBThatIsNoReplicaSetIsNamed(t *testing.T) {
 	t.Parallel()
-	mongo, err := servers.StartMongo(t.Context(), servers.MongoConfig{Dir: t.TempDir(), Standalone: true})
+	dir := t.TempDir()
+	mongo, err := servers.StartMongo(t.Context(), servers.MongoConfig{Dir: dir, Standalone: true})
 	require.NoError(t, err)
 	t.Cleanup(mongo.Kill)
 	p := testenv.NewOn(t, testenv.Brokers(t), mongo.URI, 1).Launch(t, "processor")
 	require.Error(t, p.Wait())
 	assert.Contains(t, p.Output(), "not a replica set")
+
+	mongo.Stop()
+	mongo, err = servers.StartMongo(t.Context(), servers.MongoConfig{Dir: dir})
+	require.NoError(t, err)
+	t.Cleanup(mongo.Kill)
+	c := newCluster(t, testenv.NewOn(t, testenv.Brokers(t), mongo.URI, 1))
+	c.Start(t, "processor")
+	c.must("p", commands.Grant(gold(1)))
 }
 
 func TestALongTransactionLifetimeIsWarnedOf(t *testing.T) {

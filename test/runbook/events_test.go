@@ -19,6 +19,10 @@ func TestRetentionIsRepairedByAppending(t *testing.T) {
 	projector := s.Launch(t, "projector")
 	s.awaitComplaint(s.processor, "the event topic lacks published events", "satchel republish")
 	s.awaitComplaint(projector, "satchel republish")
+	testenv.Eventually(t, "`views list` to name the remedy", func() bool {
+		stdout, stderr, _ := s.CLI(t, "", "views", "list")
+		return strings.Contains(stdout+stderr, "satchel republish")
+	})
 
 	require.Contains(t, s.satchel(0, "republish"), "positions 1 to 4, from offset 4\n4 events")
 	require.Contains(t, s.satchel(0, "republish"), "0 events")

@@ -18,10 +18,17 @@ var partitionsKey = regexp.MustCompile(`(?m)^(\s*partitions: )\d+`)
 // drills maps the start of each row to the test that follows it, here or beside the fault's cause.
 var drills = map[string]string{
 	"`the topic does not exist`":               "TestAMissingTopicIsApplied",
-	"`it is not a replica set`":                "TestAMongoDBThatIsNoReplicaSetIsNamed",
+	"`is not a replica set`":                   "TestAMongoDBThatIsNoReplicaSetIsNamed",
 	"Lag grows and `/readyz` names":            "TestACommandPendingThroughAnOutageAndARestartAppliesOnce",
 	"`partition N is stopped`":                 "TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped",
-	"`reading partition N`":                    "TestAPartitionThatCannotBeReadIsReportedWhileOthersGoOn",
+	"`reading partition N`":                    "TestACorruptBatchIsDeletedAndRewoundPast",
+	"`partition N fails again and again`":      "TestAFailingLaneSaysThatItSplitsAndGoesOnOnceMended",
+	"`partition N cannot publish`":             "TestARefusedResultHoldsItsPartitionUntilTopicsAreApplied",
+	"`held back at offset N":                   "TestLagNamesAProducersOpenTransaction",
+	"`lane N has been at one step`":            "TestALaneThatWaitsForAServerIsReportedUntilItAnswers",
+	"`the catalog needs format N`":             "TestACatalogWaitsForItsFormat",
+	"`Kafka can discard events`":               "TestAWatcherReportsEachUnsafeSettingOnceUntilApplyMendsIt",
+	"`satchel_kafka_throttled_seconds_total`":  "TestAQuotaOnTheClientIDIsWaitedOut",
 	"`the database is behind the event topic`": "TestABackupAndATopicThatLostItsStartMakeAWholeBetweenThem",
 	"`partition N is being replayed`":          "TestRecovery",
 	"`the event topic lacks published events`": "TestRetentionIsRepairedByAppending",
@@ -31,7 +38,7 @@ var drills = map[string]string{
 	"`the partition count changed`":            "TestAResizedEventTopicIsMadeAgainOnceTheLedgerCoversIt",
 	"`the database's format is newer`":         "TestANewerFormatIsRefused",
 	"`satchel verify` names":                   "TestVerifyNamesAnEditAndReplayRepairsIt",
-	"A view lags or is stalled":                "TestAGapStopsItsPartitionUntilEventsAreRepublished",
+	"A view lags or is stalled":                "TestRetentionIsRepairedByAppending",
 	"A sender gets no result":                  "TestARecordWithNoIDsIsListedAsADeadLetter",
 	"`satchel_forwards_total` climbs":          "TestARecordOnTheWrongPartitionIsForwardedWithItsTimeAndTrace",
 }

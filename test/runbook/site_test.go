@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -112,6 +114,16 @@ func (s *site) write(topic string, partition int, records ...stream.Record) {
 	require.NoError(s.t, s.Kafka.Append(s.t.Context(), []stream.Batch{{Topic: topic, Partition: partition, Records: records}})[0].Err)
 }
 
+// applyTopics applies the built-in settings, for one partition.
+func (s *site) applyTopics() {
+	s.t.Helper()
+	builtIn, err := os.ReadFile("../../topics.yaml")
+	require.NoError(s.t, err)
+	file := filepath.Join(s.t.TempDir(), "topics.yaml")
+	require.NoError(s.t, os.WriteFile(file, partitionsKey.ReplaceAll(builtIn, []byte("${1}1")), 0o600))
+	s.satchel(0, "topics", "apply", "--file", file)
+}
+
 func (s *site) deleteTopic(name string) {
 	s.t.Helper()
 	require.NoError(s.t, s.Kafka.DeleteTopics(s.t.Context(), name))
@@ -133,8 +145,8 @@ func (s *site) recreate(name string) {
 	})
 }
 
-func (s *site) admin() *kgo.Client {
-	admin, err := kgo.NewClient(kgo.SeedBrokers(s.KafkaConfig.Brokers...))
+func (s *site) admin(options ...kgo.Opt) *kgo.Client {
+	admin, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.KafkaConfig.Brokers...))...)
 	require.NoError(s.t, err)
 	s.t.Cleanup(admin.Close)
 	return admin

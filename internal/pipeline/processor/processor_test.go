@@ -129,6 +129,29 @@ func (c *hastyClock) Sleep(ctx context.Context, d time.Duration) error {
 	return c.System.Sleep(ctx, d/20)
 }
 
+func TestALaneThatWaitsForAServerIsReportedUntilItAnswers(t *testing.T) {
+	r := newRig(t)
+	asked, answer := make(chan struct{}), make(chan struct{})
+	config, now := r.config(), &skewedClock{}
+	config.Clock = now
+	wait := sync.OnceFunc(func() {
+		close(asked)
+		<-answer
+	})
+	config.Store = loadHook{r.store, func(context.Context, []string) error {
+		wait()
+		return nil
+	}}
+	r.send(grant(alice, "waiting", 1))
+	p, _ := r.serve(config)
+	<-asked
+	now.add(time.Minute)
+	require.ErrorContains(t, p.Ready(t.Context()), "lane 0 has been at one step")
+	close(answer)
+	require.EqualValues(t, 1, r.gold("waiting"))
+	testenv.Eventually(t, "the processor to be ready", func() bool { return p.Ready(t.Context()) == nil })
+}
+
 func TestALaneThatNeverReturnsIsReportedAndLeftBehind(t *testing.T) {
 	r := newRig(t)
 	wedged := make(chan struct{})
