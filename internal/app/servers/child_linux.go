@@ -24,10 +24,3 @@ func (p *Process) childAttributes() (*syscall.SysProcAttr, error) {
 	attributes.AmbientCaps = []uintptr{unix.CAP_DAC_OVERRIDE}
 	return attributes, nil
 }
-
-// withoutForks runs work while no child is being started, which would hold a copy of its sockets for a moment.
-func withoutForks(work func() error) error {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return work()
-}

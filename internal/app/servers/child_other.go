@@ -8,5 +8,3 @@ import "syscall"
 func (p *Process) childAttributes() (*syscall.SysProcAttr, error) {
 	return &syscall.SysProcAttr{Credential: p.user}, nil
 }
-
-func withoutForks(work func() error) error { return work() }

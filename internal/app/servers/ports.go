@@ -3,8 +3,8 @@ package servers
 import (
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"sync"
+	"syscall"
 )
 
 // Address is a port on loopback.
@@ -30,12 +30,20 @@ func ClaimPort(port int) (int, error) {
 	return 0, fmt.Errorf("found no free port: %w", err)
 }
 
+// checkFree binds and does not listen. A child that is being started holds a copy of the socket
+// for a moment, and one that listened would keep the port from its server.
 func checkFree(port int) error {
-	return withoutForks(func() error {
-		listener, err := net.Listen("tcp", Address(port))
-		if err != nil {
-			return fmt.Errorf("port %d is not free: %w", port, err)
-		}
-		return listener.Close()
-	})
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = syscall.Close(socket) }()
+	syscall.CloseOnExec(socket)
+	if err = syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1); err == nil {
+		err = syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port})
+	}
+	if err != nil {
+		return fmt.Errorf("port %d is not free: %w", port, err)
+	}
+	return nil
 }
