@@ -13,7 +13,7 @@ type commandLine struct {
 	Common  service.Flags    `embed:""`
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
-	Dev  devCommand  `cmd:"" help:"Run a broker, MongoDB and every service on this machine."`
+	Dev  devCommand  `cmd:"" help:"Run a broker, a database and every service on this machine."`
 	Send sendCommand `cmd:"" help:"Send commands as JSON lines, and print their results."`
 
 	DeadLetters deadLettersCommand `cmd:"" help:"Read the records that could not be answered."`
@@ -39,6 +39,10 @@ type commandLine struct {
 func main() {
 	var line commandLine
 	chosen := service.Parse(&line, "satchel", "An event-sourced inventory and economy back end for online games.")
+	if chosen.Command() == "dev" {
+		// A variable may name the URI file that dev has yet to write.
+		line.Common = line.Common.WithDatabase("")
+	}
 	service.Run("satchel", line.Common, func(ctx context.Context, env *service.Env) error {
 		chosen.BindTo(ctx, (*context.Context)(nil))
 		return chosen.Run(env, line.Common)

@@ -35,7 +35,8 @@ type installation struct {
 
 func devCommand(program, home string, args ...string) *exec.Cmd {
 	command := exec.Command(program, append([]string{"dev", "--kafka-port=0", "--mongo-port=0", "--http=127.0.0.1:0"}, args...)...)
-	command.Dir, command.Env = home, append(os.Environ(), "SATCHEL_STORE="+string(testenv.Store()))
+	command.Dir, command.Env = home, append(os.Environ(), "SATCHEL_STORE="+string(testenv.Store()),
+		"SATCHEL_POSTGRES_URI_FILE=.satchel/postgres-uri")
 	return command
 }
 
