@@ -3,7 +3,7 @@ SHELL := bash
 
 TOOLS := $(CURDIR)/.tools
 KAFKA_JARS := $(TOOLS)/kafka
-export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/postgres/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin:$(TOOLS)/promtool/usr/bin
+export PATH := $(PATH):$(TOOLS)/mongod/bin:$(TOOLS)/postgres/bin:$(TOOLS)/pgbouncer/bin:$(TOOLS)/golangci-lint/bin:$(TOOLS)/docker-compose/bin:$(TOOLS)/promtool/usr/bin
 
 BIN ?= bin
 DIST ?= dist
@@ -61,9 +61,10 @@ test: test-tools test-programs ## Test PKG on the embedded broker and a real dat
 	$(WITH_SERVERS) $(GO_TEST) $(PKG)
 
 test-both: ## Test moving between MongoDB and PostgreSQL, which needs both
-	$(MAKE) test STORE=both PKG=./test/cluster
+	$(MAKE) test STORE=both PKG=./test/stores
 
 test-kafka: test-tools kafka-jars test-programs ## Test PKG on Apache Kafka, with the tests that only it can pass
+	@scripts/need $(if $(filter postgres,$(STORE)),pgbouncer)
 	$(WITH_KAFKA) $(GO_TEST) -tags apache $(PKG)
 
 test-programs:

@@ -9,16 +9,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
 // BenchmarkLargeBag compares one command at a time on a cached bag of 100,000 slots with the same
-// on one of 100, through Kafka and MongoDB, and times the large bag's cold load.
+// on one of 100, through Kafka and the database, and times the large bag's cold load.
 func BenchmarkLargeBag(b *testing.B) {
 	c := newCluster(b, testenv.New(b, 1))
 	c.Start(b, "processor")
@@ -91,24 +91,13 @@ func BenchmarkExpiry(b *testing.B) {
 	c := newPair(b)
 	var latest time.Duration
 	for b.Loop() {
-		c.all(each(names("idler", 1000), commands.MailGrant{Goods: gold(1), ExpiresInSeconds: 2})...)
-		var mail []struct {
-			Status               string
-			ExpiresAt, UpdatedAt time.Time
-		}
-		testenv.Eventually(b, "every mail to expire", func() bool {
-			cursor, err := c.StateDB().Collection("mail").Find(b.Context(), bson.M{})
-			require.NoError(b, err)
-			require.NoError(b, cursor.All(b.Context(), &mail))
-			for _, m := range mail {
-				if m.Status == "open" {
-					return false
-				}
-			}
-			return true
-		})
-		for _, m := range mail {
-			latest = max(latest, m.UpdatedAt.Sub(m.ExpiresAt))
+		for _, granted := range c.all(each(names("idler", 1000), commands.MailGrant{Goods: gold(1), ExpiresInSeconds: 2})...) {
+			testenv.Eventually(b, "a mail to expire", func() bool {
+				mail, err := store.Find[*state.Mail](b.Context(), c.store, granted.Created.Mail[0])
+				require.NoError(b, err)
+				latest = max(latest, mail.UpdatedAt.Sub(*mail.ExpiresAt))
+				return mail.Status != "open"
+			})
 		}
 	}
 	b.ReportMetric(latest.Seconds(), "latest-s")

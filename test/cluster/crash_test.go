@@ -104,14 +104,14 @@ func TestFaultsThatMongodItselfRaises(t *testing.T) {
 
 func TestACommandPendingThroughAnOutageAndARestartAppliesOnce(t *testing.T) {
 	t.Parallel()
-	mongo, err := servers.StartMongo(t.Context(), servers.MongoConfig{Dir: t.TempDir()})
+	database, err := servers.StartDatabase(t.Context(), testenv.Store(), t.TempDir(), 0)
 	require.NoError(t, err)
-	t.Cleanup(mongo.Kill)
-	c := newCluster(t, testenv.NewOn(t, testenv.Brokers(t), mongo.URI, partitions))
+	t.Cleanup(database.Halt)
+	c := newCluster(t, testenv.NewOn(t, testenv.Brokers(t), database.URI, partitions))
 	first := c.Start(t, "processor")
 	c.must("p", commands.Grant(gold(1)))
 
-	mongo.Stop()
+	database.Stop()
 	pending := c.submit(client.Grant("p", gold(10)))
 	testenv.Eventually(t, "readiness to fail", func() bool {
 		status, _ := first.Get("/readyz")
@@ -123,7 +123,7 @@ func TestACommandPendingThroughAnOutageAndARestartAppliesOnce(t *testing.T) {
 	require.NoError(t, first.Wait())
 
 	c.Launch(t, "processor")
-	require.NoError(t, mongo.Members[0].Start())
+	require.NoError(t, database.Start())
 	assert.EqualValues(t, 11, pending()[0].Changed.Currencies["gold"])
 	assert.EqualValues(t, 2, c.verify().Events)
 }

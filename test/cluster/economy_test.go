@@ -2,11 +2,13 @@ package cluster
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -194,8 +196,9 @@ func (c *cluster) awaitClaim(player string) (claim events.Result) {
 
 func (c *cluster) awaitNoOpenMail(player string) {
 	testenv.Eventually(c.t, "the sweeper", func() bool {
-		open, err := c.StateDB().Collection("mail").CountDocuments(c.t.Context(), map[string]string{"to": player, "status": "open"})
+		// As of long ago, no deadline hides a mail that the sweeper has yet to close.
+		open, err := c.store.OpenMail(c.t.Context(), store.Recipient, player, time.Unix(0, 0), store.Paging{Limit: 1})
 		require.NoError(c.t, err)
-		return open == 0
+		return len(open.Items) == 0
 	})
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -11,7 +12,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/app/servers"
-	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
@@ -36,7 +36,7 @@ func TestAMongoDBThatIsNoReplicaSetIsNamed(t *testing.T) {
 	c.must("p", commands.Grant(gold(1)))
 }
 
-func TestALongTransactionLifetimeIsWarnedOf(t *testing.T) {
+func TestALongTransactionLifetimeOnMongoIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	mongo, err := servers.StartMongo(t.Context(), servers.MongoConfig{Dir: t.TempDir()})
 	require.NoError(t, err)
@@ -71,13 +71,9 @@ func TestSIGHUPReloadsAGoodCatalogAndKeepsItThroughABadOne(t *testing.T) {
 	c.awaitOutput(p, "the old one stays in use")
 	assert.EqualValues(t, 7, buy())
 
-	for _, text := range [][]byte{first, second} {
-		parsed, err := catalog.Parse(text)
-		require.NoError(t, err)
-		var stored struct{ Text []byte }
-		require.NoError(t, c.StateDB().Collection("catalogs").FindOne(t.Context(), bson.M{"_id": parsed.Hash}).Decode(&stored))
-		assert.Equal(t, text, stored.Text)
-	}
+	var stored [][]byte
+	require.NoError(t, c.store.EachCatalog(t.Context(), func(text []byte) { stored = append(stored, slices.Clone(text)) }))
+	assert.Equal(t, [][]byte{first, second}, stored)
 	c.verify()
 
 	refused := c.Launch(t, "processor", "--catalog", file)

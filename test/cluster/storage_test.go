@@ -25,6 +25,12 @@ func (c *cluster) fillBag(player string, slots int) {
 	require.Equal(c.t, len(grants), tally(c.all(grants...))[""])
 }
 
+func onlyOnMongo(t *testing.T) {
+	if testenv.OnPostgres() {
+		t.Skip("PostgreSQL's tables are private, so pgstore's own tests check this")
+	}
+}
+
 func TestStorage(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, testenv.New(t, partitions))
@@ -35,6 +41,7 @@ func TestStorage(t *testing.T) {
 	play(1)
 
 	t.Run("every query of a processor uses an index", func(t *testing.T) {
+		onlyOnMongo(t)
 		testenv.CheckQueryPlans(t, c.StateDB(), func() {
 			// A second processor brings a takeover and cold loads, and the deadlines bring the sweeper.
 			c.awaitShares(first, c.Launch(t, "processor"))
@@ -47,7 +54,7 @@ func TestStorage(t *testing.T) {
 		})
 	})
 
-	t.Run("no document passes 256 KiB", func(t *testing.T) {
+	t.Run("the largest things are stored, in no document over 256 KiB", func(t *testing.T) {
 		c := c.with(t)
 		c.fillBag("hoarder", 20_000)
 		// The largest events: 500 instances, of a player with the longest id, go into escrow and out.
@@ -60,6 +67,9 @@ func TestStorage(t *testing.T) {
 		order := c.must(collector, commands.MarketList{Goods: armoury, Currency: "gold", Price: 1}).Created.Orders[0]
 		c.must(collector, commands.MarketCancel{OrderID: order})
 		c.must(collector, commands.MailClaim{})
+		if testenv.OnPostgres() {
+			return
+		}
 		for _, name := range []string{"players", "inventoryChunks", "playerCounters", "itemInstances", "mail", "trades", "marketOrders", "guilds", "guildVaults", "ledger"} {
 			cursor, err := c.StateDB().Collection(name).Aggregate(t.Context(),
 				bson.A{bson.M{"$group": bson.M{"_id": nil, "largest": bson.M{"$max": bson.M{"$bsonSize": "$$ROOT"}}}}})
@@ -72,6 +82,7 @@ func TestStorage(t *testing.T) {
 	})
 
 	t.Run("validators refuse what is written directly", func(t *testing.T) {
+		onlyOnMongo(t)
 		const validationFailure = 121
 		for collection, changes := range map[string][]bson.M{
 			"players":         {{"currencies": bson.A{bson.M{"k": "gold", "v": -1}}}, {"currencies": bson.A{bson.M{"k": "gold", "v": 0.5}}}},

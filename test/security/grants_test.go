@@ -48,6 +48,9 @@ func (s *secured) grantAsDocumented(t *testing.T) {
 		}
 	}
 	s.createACLs(t, &acls)
+	if testenv.OnPostgres() {
+		return
+	}
 
 	admin := s.connectMongo(t, login("root")).Database("admin")
 	for principal, granted := range privileges {

@@ -39,12 +39,12 @@ func (s *secured) withCertificate(client *identity) []string {
 func (s *secured) as(t *testing.T, user string, more ...string) []string {
 	return append(s.overTLS(s.sasl, "--kafka-sasl", mechanisms[user], "--kafka-username", user,
 		"--kafka-password-file", writeFile(t, password(user)+"\r\n"),
-		"--mongo-uri-file", writeFile(t, s.mongoURI(login(user))+"\n"), "--log-level", "debug"), more...)
+		s.loggedInAs(t, login(user)), "--log-level", "debug"), more...)
 }
 
-// satchel runs the CLI. Flags that name no MongoDB get this test's, never the default address.
+// satchel runs the CLI. Flags that name no database get this test's, never the default address.
 func (s *secured) satchel(t *testing.T, stdin, command string, flags []string) (output string, exit int) {
-	anonymous := []string{"--mongo-uri-file", writeFile(t, s.mongoURI(nil))}
+	anonymous := []string{s.loggedInAs(t, nil)}
 	stdout, stderr, exit := s.programs.CLI(t, stdin, slices.Concat(strings.Fields(command), anonymous, flags)...)
 	require.NotContains(t, stdout+stderr, secretMark)
 	return stdout + stderr, exit
@@ -72,7 +72,9 @@ func TestSecuredServers(t *testing.T) {
 	t.Run("TLS alone", func(t *testing.T) {
 		require.Contains(t, s.succeed(t, "", "topics apply", s.overTLS(s.tls)), "secured.events: unchanged")
 	})
-	t.Run("a Kafka refusal is one line", s.kafkaRefusals)
+	if !testenv.OnPostgres() { // these reach no database
+		t.Run("a Kafka refusal is one line", s.kafkaRefusals)
+	}
 	t.Run("a refused service exits with one message", s.serviceRefusals)
 	t.Run("the documented privileges suffice", s.documentedPrivileges)
 	t.Run("a denied forward or dead letter stalls no lane", s.deniedDiversions)
@@ -115,11 +117,17 @@ func (s *secured) kafkaRefusals(t *testing.T) {
 
 func (s *secured) serviceRefusals(t *testing.T) {
 	t.Setenv("SATCHEL_READ_TOKEN", readToken)
-	wrongMongo := []string{"--mongo-uri-file", writeFile(t, s.mongoURI(url.UserPassword("processor", secretMark+"-wrong")))}
+	wrongPassword := []string{s.loggedInAs(t, url.UserPassword("processor", secretMark+"-wrong"))}
+	scheme, refused, anonymous := "mongodb", "MongoDB refused the login", "MongoDB needs a login"
+	advice := ": check the user, the password and authSource in its URI"
+	if testenv.OnPostgres() {
+		scheme, refused, anonymous = "postgres", "PostgreSQL refused the login", "password authentication failed"
+		advice = ` (password authentication failed for user "processor"): check the user, the password and the database in its URI`
+	}
 	for want, flags := range map[string][]string{
-		"authentication failed":     {"--kafka-password-file", writeFile(t, secretMark+"-wrong")},
-		"MongoDB refused the login": wrongMongo,
-		"MongoDB needs a login":     {"--mongo-uri-file", writeFile(t, s.mongoURI(nil))},
+		"authentication failed": {"--kafka-password-file", writeFile(t, secretMark+"-wrong")},
+		refused:                 wrongPassword,
+		anonymous:               {s.loggedInAs(t, nil)},
 	} {
 		for _, program := range services {
 			t.Run(program+" "+want, func(t *testing.T) {
@@ -132,13 +140,13 @@ func (s *secured) serviceRefusals(t *testing.T) {
 			})
 		}
 	}
-	output, exit := s.satchel(t, "", "republish", s.as(t, "processor", wrongMongo...))
+	output, exit := s.satchel(t, "", "republish", s.as(t, "processor", wrongPassword...))
 	require.Equal(t, 1, exit)
-	require.Equal(t, "satchel: MongoDB refused the login: check the user, the password and authSource in its URI\n", output)
+	require.Equal(t, "satchel: "+refused+advice+"\n", output)
 
 	// Misread, this unescaped password would still lead to this test's own server.
-	unescaped := writeFile(t, "mongodb://processor:"+secretMark+"@"+s.mongo+"/x@"+s.mongo)
-	output, exit = s.satchel(t, "", "republish", []string{"--mongo-uri-file", unescaped})
+	unescaped := uriFlag(t, scheme+"://processor:"+secretMark+"@"+s.database+"/x@"+s.database)
+	output, exit = s.satchel(t, "", "republish", []string{unescaped})
 	require.Equal(t, 1, exit)
 	require.Contains(t, output, "write %40")
 }
@@ -201,7 +209,25 @@ func (s *secured) documentedPrivileges(t *testing.T) {
 		require.Contains(t, output, "Topic Authorization Failed")
 	})
 
+	t.Run("and the gateway cannot write the state", func(t *testing.T) {
+		output, exit := s.satchel(t, "", "replay --all", s.as(t, "processor", s.loggedInAs(t, login("gateway"))))
+		require.Equal(t, 1, exit)
+		require.Regexp(t, "not authorized|permission denied", output)
+	})
+	if testenv.OnPostgres() {
+		t.Run("and the repairs work as the processor", func(t *testing.T) {
+			for _, command := range []string{"replay --all", "verify", "show p1"} {
+				s.succeed(t, "", command, s.as(t, "processor"))
+			}
+			require.Contains(t, s.succeed(t, commands, "send", s.as(t, "client")), `"duplicate":true`)
+		})
+	}
+
 	for program, p := range running {
+		testenv.Eventually(t, program+" to be ready", func() bool {
+			status, _ := p.Get("/readyz")
+			return status == http.StatusOK
+		})
 		for _, path := range []string{"/readyz", "/metrics"} {
 			status, body := p.Get(path)
 			require.Equal(t, http.StatusOK, status, body)
@@ -210,7 +236,7 @@ func (s *secured) documentedPrivileges(t *testing.T) {
 		require.NoError(t, p.Signal(syscall.SIGTERM))
 		require.NoError(t, p.Wait())
 		require.NotContains(t, p.Output(), secretMark)
-		require.NotRegexp(t, "(?i)authoriz", p.Output(), "%s lacked a privilege", program)
+		require.NotRegexp(t, "(?i)authoriz|permission denied|must be owner", p.Output(), "%s lacked a privilege", program)
 	}
 }
 

@@ -28,13 +28,13 @@ const secretMark = "s3cr3t"
 
 func password(user string) string { return secretMark + "@" + user + "/x" }
 
-// secured is an Apache Kafka and a mongod that both demand logins.
+// secured is an Apache Kafka and a database that both demand logins.
 type secured struct {
 	authority *identity
 	programs  *testenv.Env
 	// Kafka's listeners. Those that ask for no identity give full rights, for the test's own use.
 	plaintext, tls, mutualTLS, sasl string
-	mongo                           string
+	database                        string
 }
 
 func freeAddress(t *testing.T) string {
@@ -44,11 +44,16 @@ func freeAddress(t *testing.T) string {
 }
 
 func startSecured(t *testing.T) *secured {
-	s := &secured{authority: issue(t, "authority", nil), tls: freeAddress(t), mutualTLS: freeAddress(t), sasl: freeAddress(t), mongo: freeAddress(t)}
+	s := &secured{authority: issue(t, "authority", nil), tls: freeAddress(t), mutualTLS: freeAddress(t), sasl: freeAddress(t)}
 	server := issue(t, "server", s.authority)
-	mongod := s.startMongo(t, server)
-	s.startKafka(t, server)
-	s.initiateMongo(t, mongod)
+	if testenv.OnPostgres() {
+		s.startPostgres(t, server)
+		s.startKafka(t, server)
+	} else {
+		mongod := s.startMongo(t, server)
+		s.startKafka(t, server)
+		s.initiateMongo(t, mongod)
+	}
 	s.programs = &testenv.Env{Env: &service.Env{Namespace: namespace}, Brokers: s.plaintext}
 	return s
 }
@@ -86,7 +91,8 @@ func (s *secured) startKafka(t *testing.T, server *identity) {
 
 // startMongo does without servers.StartMongo, which sets a server up with no TLS and no login.
 func (s *secured) startMongo(t *testing.T, server *identity) *servers.Process {
-	host, port, err := net.SplitHostPort(s.mongo)
+	s.database = freeAddress(t)
+	host, port, err := net.SplitHostPort(s.database)
 	require.NoError(t, err)
 	mongod := &servers.Process{Path: "mongod", Log: filepath.Join(t.TempDir(), "mongod.log"), Args: []string{
 		"--bind_ip", host, "--port", port, "--nounixsocket", "--dbpath", t.TempDir(), "--wiredTigerCacheSizeGB", "0.25",
@@ -101,7 +107,19 @@ func (s *secured) startMongo(t *testing.T, server *identity) *servers.Process {
 
 func (s *secured) mongoURI(user *url.Userinfo) string {
 	query := url.Values{"directConnection": {"true"}, "tls": {"true"}, "tlsCAFile": {s.authority.certFile}}
-	return (&url.URL{Scheme: "mongodb", User: user, Host: s.mongo, Path: "/", RawQuery: query.Encode()}).String()
+	return (&url.URL{Scheme: "mongodb", User: user, Host: s.database, Path: "/", RawQuery: query.Encode()}).String()
+}
+
+// loggedInAs returns the flag that leads to the database as a user, or as none.
+func (s *secured) loggedInAs(t *testing.T, user *url.Userinfo) string {
+	if testenv.OnPostgres() {
+		return uriFlag(t, s.postgresURI(user))
+	}
+	return uriFlag(t, s.mongoURI(user))
+}
+
+func uriFlag(t *testing.T, uri string) string {
+	return fmt.Sprintf("--%s-uri-file=%s", testenv.Store(), writeFile(t, uri+"\n"))
 }
 
 func login(user string) *url.Userinfo { return url.UserPassword(user, password(user)) }
@@ -121,7 +139,7 @@ func (s *secured) connectMongo(t *testing.T, user *url.Userinfo) *mongo.Client {
 func (s *secured) initiateMongo(t *testing.T, mongod *servers.Process) {
 	admin := s.connectMongo(t, nil).Database("admin")
 	for _, command := range []bson.D{
-		{{Key: "replSetInitiate", Value: bson.M{"_id": "secured", "members": bson.A{bson.M{"_id": 0, "host": s.mongo}}}}},
+		{{Key: "replSetInitiate", Value: bson.M{"_id": "secured", "members": bson.A{bson.M{"_id": 0, "host": s.database}}}}},
 		{{Key: "createUser", Value: "root"}, {Key: "pwd", Value: password("root")}, {Key: "roles", Value: bson.A{"root"}}},
 	} {
 		require.NoError(t, mongod.Await(t.Context(), func(context.Context) error { // not cut short, or it could succeed unseen

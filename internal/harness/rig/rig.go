@@ -34,15 +34,29 @@ type Rig struct {
 	Store      store.Database
 	Client     *client.Client
 	Partitions int
+	// Clock is that of the lanes.
+	Clock clock.Clock
 }
 
 // New returns a namespace in which nothing is being served yet.
-func New(t testing.TB, partitions int) *Rig {
-	env := testenv.New(t, partitions)
+func New(t testing.TB, partitions int) *Rig { return On(t, testenv.New(t, partitions)) }
+
+// On is New for a namespace that the test has made.
+func On(t testing.TB, env *testenv.Env) *Rig {
+	topic, err := env.Kafka.Describe(t.Context(), env.Namespace.Commands())
+	require.NoError(t, err)
 	c, err := env.NewClient()
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
-	return &Rig{Env: env, Store: env.State(), Client: c, Partitions: partitions}
+	return &Rig{Env: env, Store: env.State(), Client: c, Partitions: topic.Partitions, Clock: clock.System{}}
+}
+
+// With is the same namespace and topics on another database.
+func (r *Rig) With(t testing.TB, databaseURI string) *Rig {
+	other := *r
+	other.Env = r.Env.With(t, databaseURI)
+	other.Store = other.Env.State()
+	return &other
 }
 
 // Lane is a running lane.
@@ -66,7 +80,7 @@ func (r *Rig) ServeOn(t testing.TB, log stream.Log, partitions ...int) Lane {
 	require.NoError(t, err)
 	edition := &processor.Edition{Catalog: parsed, Text: text}
 	lane := processor.NewLane(processor.Config{
-		Namespace: r.Namespace, Log: log, Store: r.Env.State(), Clock: clock.System{},
+		Namespace: r.Namespace, Log: log, Store: r.Env.State(), Clock: r.Clock,
 		Catalog: func() *processor.Edition { return edition }, Secret: []byte("not a secret"),
 		MaxBatch: 1000, CacheBytes: 256 << 20, Metrics: processor.NewMetrics(nil), Logger: zerolog.Nop(),
 	}, partitions)

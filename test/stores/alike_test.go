@@ -1,0 +1,50 @@
+package stores
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/harness/rig"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/log/stream/streamtest"
+	"github.com/satchel/satchel/internal/log/topics"
+)
+
+// stoppedClock gives both databases' lanes the same time.
+type stoppedClock struct {
+	clock.System
+	at time.Time
+}
+
+func (c stoppedClock) Now() time.Time { return c.at }
+
+// One partition puts all commands in one order, and each database decides them by itself.
+func TestMongoAndPostgresGiveTheSameEventsAndAnswersForTheSameCommands(t *testing.T) {
+	t.Parallel()
+	first := rig.New(t, 1)
+	// Ahead of the gateways' time, so that no escrow passes its deadline between their answers.
+	first.Clock = stoppedClock{at: time.Now().Add(10 * time.Minute)}
+	events := func() []string {
+		return streamtest.Values(streamtest.Records(t, first.Kafka, first.Namespace.Events(), 0))
+	}
+	lane := first.Serve(t)
+	known := knownValues(first.Play(t, 13, 1500))
+	lane.Stop()
+	wantEvents, want := events(), startGateway(t, first).answers(t, known)
+
+	require.NoError(t, first.Kafka.DeleteTopics(t.Context(), first.Namespace.Events()))
+	testenv.Eventually(t, "an empty event topic", func() bool {
+		_, err := topics.Apply(t.Context(), first.Kafka, first.Namespace, topics.Default().WithPartitions(1))
+		return err == nil && len(events()) == 0
+	})
+	second := first.With(t, testenv.PostgresURI(t))
+	second.Serve(t)
+	testenv.Eventually(t, "PostgreSQL's events", func() bool { return len(events()) >= len(wantEvents) })
+	for i, event := range events() {
+		require.Equal(t, wantEvents[i], event)
+	}
+	requireSame(t, want, startGateway(t, second).answers(t, known))
+}
