@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,7 +48,7 @@ func (c showCommand) Run(ctx context.Context, env *service.Env) error {
 	if err != nil {
 		return err
 	}
-	shown := inventory{gateway.PresentProfile(held.Profile, definitions.Bag.Slots), held.Slots, held.Instances}
+	shown := inventory{gateway.PresentProfile(held.Profile, definitions), held.Slots, held.Instances}
 	if c.JSON {
 		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), shown, json.Deterministic(true))
 	}
@@ -62,12 +63,7 @@ func (v inventory) print(table io.Writer, definitions *catalog.Catalog) {
 	if v.AccountID != "" {
 		fmt.Fprintf(table, "Account %s\n", v.AccountID)
 	}
-	if len(v.Currencies) > 0 {
-		fmt.Fprintln(table, "\nCURRENCY\tBALANCE")
-	}
-	for _, id := range slices.Sorted(maps.Keys(v.Currencies)) {
-		fmt.Fprintf(table, "%s\t%d\n", id, v.Currencies[id])
-	}
+	v.printWallet(table)
 
 	instances := map[string]events.Instance{}
 	for _, instance := range v.Instances {
@@ -88,6 +84,24 @@ func (v inventory) print(table io.Writer, definitions *catalog.Catalog) {
 	}
 	for _, slot := range v.Slots {
 		row(fmt.Sprint(slot.Slot), slot.TemplateID, slot.Quantity, slot.InstanceID)
+	}
+}
+
+func (v inventory) printWallet(table io.Writer) {
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(v.Currencies)), maps.Keys(v.Regen))
+	slices.Sort(ids)
+	if len(ids) > 0 {
+		fmt.Fprintln(table, "\nCURRENCY\tBALANCE")
+	}
+	for _, id := range slices.Compact(ids) {
+		fmt.Fprintf(table, "%s\t%d", id, v.Currencies[id])
+		if refill, ok := v.Regen[id]; ok {
+			fmt.Fprintf(table, "\trefills to %d", refill.UpTo)
+			if !refill.NextAt.IsZero() {
+				fmt.Fprintf(table, ", next at %s", refill.NextAt.Format(time.RFC3339))
+			}
+		}
+		fmt.Fprintln(table)
 	}
 }
 

@@ -17,7 +17,9 @@ type PlayerReader interface {
 	Lobby(ctx context.Context, playerID string, chunk int) (Holdings, error)
 	// BagPage is Lobby with the instances that are in the chunk, by id.
 	BagPage(ctx context.Context, playerID string, chunk int) (Holdings, error)
-	// Inventory reads a profile, the whole bag, and what the player carries or wears, by location and id.
+	// Counters reads a profile and every counter.
+	Counters(ctx context.Context, playerID string) (Holdings, error)
+	// Inventory is Counters with the whole bag, and what the player carries or wears, by location and id.
 	Inventory(ctx context.Context, playerID string) (Holdings, error)
 	// PlayerInstances lists what a player carries or wears, by location and then id.
 	// An empty location or template means any.
@@ -78,6 +80,21 @@ type Holdings struct {
 	Instances []events.Instance
 	// NextChunk is the next chunk after those read that has ever held anything, or 0.
 	NextChunk int
+	// Counters is sorted by name.
+	Counters []state.Counter
+}
+
+// Owned returns what was read as a player's documents, whose chunks have only their slots.
+func (h Holdings) Owned() state.Owned {
+	owned := state.Owned{Profile: h.Profile, Counters: h.Counters}
+	for _, slot := range h.Slots {
+		if index, n := slot.Slot/state.ChunkSlots, len(owned.Chunks); n == 0 || owned.Chunks[n-1].Index != index {
+			owned.Chunks = append(owned.Chunks, state.Chunk{Index: index})
+		}
+		last := &owned.Chunks[len(owned.Chunks)-1]
+		last.Slots = append(last.Slots, slot)
+	}
+	return owned
 }
 
 // Party is the part that a player has in an escrow. Each value is a document's field.

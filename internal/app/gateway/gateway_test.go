@@ -30,6 +30,7 @@ func TestPipeline(t *testing.T) {
 	t.Run("escrows", func(t *testing.T) { checkEscrows(t, r) })
 	t.Run("market", func(t *testing.T) { checkMarket(t, r) })
 	t.Run("guilds", func(t *testing.T) { checkGuilds(t, r) })
+	t.Run("outlook", func(t *testing.T) { checkPlainOutlook(t, r) })
 	t.Run("catalog", func(t *testing.T) { checkCatalog(t, r) })
 	t.Run("dead letters", func(t *testing.T) { checkDeadLetters(t, r) })
 	t.Run("bad queries", func(t *testing.T) { checkBadQueries(t, r) })

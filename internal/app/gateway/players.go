@@ -5,7 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/events"
@@ -13,21 +15,23 @@ import (
 
 // Profile is a player apart from the bag, as the gateway and `satchel show` give it.
 type Profile struct {
-	PlayerID   string            `json:"playerId"`
-	Version    int64             `json:"version" doc:"0 until a command has applied."`
-	Level      int               `json:"level"`
-	AccountID  string            `json:"accountId,omitempty"`
-	BagSlots   int               `json:"bagSlots"`
-	Currencies map[string]int64  `json:"currencies"`
-	Equipment  map[string]string `json:"equipment" doc:"The instance worn in each equipment slot."`
-	UpdatedAt  time.Time         `json:"updatedAt,omitzero"`
+	PlayerID   string                  `json:"playerId"`
+	Version    int64                   `json:"version" doc:"0 until a command has applied."`
+	Level      int                     `json:"level"`
+	AccountID  string                  `json:"accountId,omitempty"`
+	BagSlots   int                     `json:"bagSlots"`
+	Currencies map[string]int64        `json:"currencies" doc:"With what regen has added since the last command."`
+	Regen      map[string]rules.Refill `json:"regen,omitempty" doc:"Each currency that refills with time."`
+	Equipment  map[string]string       `json:"equipment" doc:"The instance worn in each equipment slot."`
+	UpdatedAt  time.Time               `json:"updatedAt,omitzero"`
 }
 
-// PresentProfile gives a player who has no bag size of their own the catalog's.
-func PresentProfile(p state.Profile, defaultBagSlots int) Profile {
+// PresentProfile adds what follows from the catalog: the default bag size, and regen up to now.
+func PresentProfile(p state.Profile, c *catalog.Catalog) Profile {
+	balances, refills := outlookOf(store.Holdings{Profile: p}, c).Wallet()
 	return Profile{
 		PlayerID: p.PlayerID, Version: p.Version, Level: p.Level, AccountID: p.AccountID,
-		BagSlots: cmp.Or(p.BagSlots, defaultBagSlots), Currencies: p.Currencies, Equipment: p.Equipment, UpdatedAt: p.UpdatedAt,
+		BagSlots: cmp.Or(p.BagSlots, c.Bag.Slots), Currencies: balances, Regen: refills, Equipment: p.Equipment, UpdatedAt: p.UpdatedAt,
 	}
 }
 
@@ -88,12 +92,12 @@ func (g *gateway) readBag(ctx context.Context, in *bagInput, read func(context.C
 	if err := g.replays.check(ctx, in.player()); err != nil {
 		return bagPage{}, err
 	}
-	rules, err := g.catalogs.latest(ctx)
+	latest, err := g.catalogs.latest(ctx)
 	if err != nil {
 		return bagPage{}, err
 	}
 	held, err := read(ctx, in.player(), in.Page)
-	return bagPage{Lobby{PresentProfile(held.Profile, rules.Bag.Slots), in.Page, held.Slots, held.NextChunk}, held.Instances}, err
+	return bagPage{Lobby{PresentProfile(held.Profile, latest), in.Page, held.Slots, held.NextChunk}, held.Instances}, err
 }
 
 func (g *gateway) readAnswer(ctx context.Context, in *answerInput) (events.Result, error) {

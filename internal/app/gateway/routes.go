@@ -44,6 +44,7 @@ func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
 
 	g.api = humago.New(mux, config)
 	g.addPlayerRoutes()
+	g.addOutlookRoutes()
 	g.addEscrowRoutes()
 	g.addGuildRoutes()
 	g.addCatalogRoute()

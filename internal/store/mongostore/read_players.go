@@ -37,11 +37,26 @@ func (s *Store) BagPage(ctx context.Context, playerID string, chunk int) (store.
 	return h, err
 }
 
+// Counters implements store.PlayerReader.
+func (s *Store) Counters(ctx context.Context, playerID string) (store.Holdings, error) {
+	var h store.Holdings
+	err := s.inSnapshot(ctx, func(ctx context.Context) error { return s.readCounters(ctx, playerID, &h) })
+	return h, err
+}
+
+func (s *Store) readCounters(ctx context.Context, playerID string, h *store.Holdings) (err error) {
+	if h.Profile, err = s.findProfile(ctx, playerID); err != nil {
+		return err
+	}
+	h.Counters, err = findAll[state.Counter](ctx, s.db.Collection(counters), equals("playerId", playerID), options.Find().SetSort(ascending("name")))
+	return err
+}
+
 // Inventory implements store.PlayerReader.
 func (s *Store) Inventory(ctx context.Context, playerID string) (store.Holdings, error) {
 	var h store.Holdings
-	err := s.inSnapshot(ctx, func(ctx context.Context) (err error) {
-		if h.Profile, err = s.findProfile(ctx, playerID); err != nil {
+	err := s.inSnapshot(ctx, func(ctx context.Context) error {
+		if err := s.readCounters(ctx, playerID, &h); err != nil {
 			return err
 		}
 		bag, err := findAll[state.Chunk](ctx, s.db.Collection(chunks), equals("playerId", playerID), chunkSlots())

@@ -51,10 +51,29 @@ func (s *Store) BagPage(ctx context.Context, playerID string, chunk int) (h stor
 	return h, err
 }
 
+// Counters implements store.PlayerReader.
+func (s *Store) Counters(ctx context.Context, playerID string) (h store.Holdings, err error) {
+	err = s.read(ctx, func(t *trip) {
+		t.holdings(ctx, &h, playerID, 0, 0, 0)
+		t.counters(ctx, &h, playerID)
+	})
+	return h, err
+}
+
+func (t *trip) counters(ctx context.Context, h *store.Holdings, playerID string) {
+	visit := readable(func(document store.Stored) {
+		if document.Counter != nil {
+			h.Counters = append(h.Counters, *document.Counter)
+		}
+	})
+	t.ownedDocuments(ctx, visit, "WHERE player_id = $1 AND part >= $2 AND part < $3 ORDER BY part", playerID, counterPrefix, profilePart)
+}
+
 // Inventory implements store.PlayerReader.
 func (s *Store) Inventory(ctx context.Context, playerID string) (h store.Holdings, err error) {
 	err = s.read(ctx, func(t *trip) {
 		t.holdings(ctx, &h, playerID, 0, lastChunk, lastChunk)
+		t.counters(ctx, &h, playerID)
 		t.instances(ctx, &h.Instances, "WHERE holder = $1 ORDER BY location, id", playerID)
 	})
 	return h, err

@@ -122,8 +122,12 @@ var readerDuties = []struct {
 		f.NoError(err)
 		same(f, store.Holdings{
 			Profile: ann.Profile, Slots: slices.Concat(ann.Chunks[0].Slots, ann.Chunks[1].Slots),
-			Instances: []events.Instance{later.Instance, carried.Instance, worn.Instance},
+			Instances: []events.Instance{later.Instance, carried.Instance, worn.Instance}, Counters: ann.Counters,
 		}, all)
+		same(f, ann.Chunks[1].Slots, all.Owned().Chunks[1].Slots)
+		counted, err := db.Counters(f.Context(), f.id("ann"))
+		f.NoError(err)
+		same(f, store.Holdings{Profile: ann.Profile, Counters: ann.Counters}, counted)
 		for filter, want := range map[[2]string][]string{{}: {"b", "c", "a"}, {state.InBag}: {"b", "c"}, {"", "hat"}: {"b", "a"}, {state.Equipped, "sword"}: nil} {
 			f.Equal(want, idsOf(f, func(p store.Paging) (store.Page[*state.Instance], error) {
 				return db.PlayerInstances(f.Context(), f.id("ann"), filter[0], filter[1], p)
