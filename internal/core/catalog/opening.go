@@ -38,7 +38,10 @@ type Worst struct {
 }
 
 // Bytes is the most that the goods and counters add to an event, if the goods are mailed.
-func (w Worst) Bytes() int64 { return plus(w.each, min(w.stacks, w.pool)) }
+func (w Worst) Bytes() int64 { return plus(w.each, w.StackBytes()) }
+
+// StackBytes is the part of Bytes that is not for instances.
+func (w Worst) StackBytes() int64 { return min(w.stacks, w.pool) }
 
 // Times bounds count repeats.
 func (w Worst) Times(count int64) Worst {
@@ -105,6 +108,7 @@ type Opening struct {
 	// that adds most. A roll that opens a table counts as that table's rolls.
 	NestedRolls float64
 	Busiest     string
+	spread      spread
 }
 
 // Opening describes a table that the catalog defines.
@@ -153,6 +157,7 @@ func (c *Catalog) Opening(lootID string) Opening {
 	draw := entries.and(drops).and(Worst{Work: 4 + int64(len(table.Entries))/32})
 	opening.Worst = draw.Times(int64(table.Rolls)).and(counters)
 	opening.NestedRolls = float64(table.Rolls) * added / weights
+	opening.spread = c.spreadOf(table)
 	c.openings.Store(lootID, opening)
 	return opening
 }

@@ -48,7 +48,7 @@ func (d *draft) decide() (Decision, int64, error) {
 	if err != nil || len(d.chances) == 0 || decision.Event == nil || decision.Event.Data.Error != nil {
 		return decision, int64(len(decision.Encoded)), err
 	}
-	if worst := sum(int64(len(decision.Encoded)), d.keptBytes); worst > maxEventBytes {
+	if worst := sum(int64(len(decision.Encoded)), d.luckBytes()); worst > maxEventBytes {
 		return Decision{}, worst, nil
 	}
 	decision, err = d.conclude(d.settle())

@@ -46,7 +46,8 @@ func (d *draft) lootRoll(lootID string, count int64) error {
 		}
 		return roll(nil)
 	}
-	return d.chance(worst.Work, sum(worst.Bytes(), d.mailBytes()), roll)
+	set(&d.openings, lootID, d.openings[lootID]+count)
+	return d.chance(worst.Work, sum(worst.StackBytes(), d.mailBytes()), roll)
 }
 
 // countRolls takes nested tables at their average, so that a rare jackpot neither voids the roll

@@ -12,6 +12,8 @@ type luck struct {
 	chances []func(*rand.Rand) error
 	// keptWork and keptBytes are kept free in the budget and in the event, for the worst luck.
 	keptWork, keptBytes int64
+	// openings counts those of each table that are yet to be rolled. keptBytes leaves their instances out.
+	openings map[string]int64
 	// rng is nil until the last step is done.
 	rng *rand.Rand
 
@@ -31,6 +33,15 @@ func (d *draft) chance(work, bytes int64, roll func(*rand.Rand) error) error {
 	d.keptWork, d.keptBytes = sum(d.keptWork, work), sum(d.keptBytes, bytes)
 	d.chances = append(d.chances, roll)
 	return nil
+}
+
+// luckBytes is the most that the rolls can add to the event.
+func (d *draft) luckBytes() int64 {
+	bytes := d.keptBytes
+	for lootID, count := range d.openings {
+		bytes = sum(bytes, d.Catalog.Opening(lootID).InstanceBytes(count))
+	}
+	return bytes
 }
 
 // inTurn records something once the rolls of earlier steps are made, which may be now.

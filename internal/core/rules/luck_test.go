@@ -3,6 +3,7 @@ package rules_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sort"
 	"strings"
 	"testing"
@@ -146,6 +147,45 @@ loot:
 	require.Nil(t, refusal)
 	require.Greater(t, len(g.must("p1", use).Data.Created.Instances), 200)
 	g.audit()
+}
+
+func TestRareEquipmentIsNotTakenToFallOnEveryDraw(t *testing.T) {
+	g := newGame(t)
+	chests := batchOf(slices.Repeat([]commands.Payload{commands.LootRoll{LootID: "chest", Count: 5}}, 100)...)
+	for _, prize := range []string{"3002", "3001"} {
+		g.patch("templateId: 3002,", "templateId: "+prize+",")
+		for _, payload := range []commands.Payload{chests, commands.LootRoll{LootID: "chest", Count: 500}} {
+			refusal, _ := g.fate("p1", payload, 3)
+			require.Nil(t, refusal)
+		}
+	}
+}
+
+func TestRoomIsKeptForAllThatPityCanGive(t *testing.T) {
+	const plain = "{weight: 9999}, {weight: 1, gives: {items: [{templateId: sword, quantity: 3}]}"
+	roll := func(table string, count int) commands.Payload {
+		return commands.LootRoll{LootID: table, Count: int64(count)}
+	}
+	for pity, command := range map[string]func(n int) commands.Payload{
+		"2":                              func(n int) commands.Payload { return roll("t", n) },
+		"{at: 90, softFrom: 2, step: 1}": func(n int) commands.Payload { return roll("t", n) },
+		"{at: 5, counter: shared}": func(n int) commands.Payload {
+			return batchOf(slices.Repeat([]commands.Payload{roll("feeder", 4), roll("big", 1)}, min(n, 50))...)
+		},
+	} {
+		g := newGame(t)
+		g.useCatalog(`
+equipmentSlots: [weapon]
+items: {sword: {equipment: {slot: weapon, affixes: [{stat: a, min: 0.1, max: 0.2}]}}}
+loot:
+  t: {entries: [` + plain + `, pity: ` + pity + `}]}
+  feeder: {entries: [{weight: 9999}, {weight: 1, pity: {at: 90, counter: shared}}]}
+  big: {entries: [{weight: 9999}, {weight: 1, gives: {items: [{templateId: sword, quantity: 30}]}, pity: {at: 5, counter: shared}}]}`)
+		largest := sort.Search(1000, func(n int) bool { return g.try("p1", command(n+1), "").Event.Data.Error != nil })
+		require.Less(t, largest, 1000)
+		require.Less(t, g.try("p1", command(largest+1), "").Work, 20_000, "%s: it was rolled before it was refused", pity)
+		require.Greater(t, len(g.must("p1", command(largest)).Data.Created.Instances), 500, pity)
+	}
 }
 
 func TestAJackpotOfMoreRollsThanTheLimitPays(t *testing.T) {
