@@ -119,5 +119,8 @@ func describeInstance(instance events.Instance) string {
 	if instance.Bound {
 		traits = append(traits, "bound")
 	}
+	if instance.ExpiresAt != nil {
+		traits = append(traits, "until "+instance.ExpiresAt.Format(time.RFC3339))
+	}
 	return instance.InstanceID + " (" + strings.Join(traits, ", ") + ")"
 }

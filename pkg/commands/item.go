@@ -1,5 +1,7 @@
 package commands
 
+import "encoding/json"
+
 // ItemUse spends usable items, which may start a cooldown or roll loot.
 type ItemUse struct {
 	TemplateID string `json:"templateId"`
@@ -70,3 +72,13 @@ type ItemLock struct {
 
 // CommandType is "item.lock".
 func (ItemLock) CommandType() string { return "item.lock" }
+
+// ItemSetProperties replaces the game's own data on an instance.
+type ItemSetProperties struct {
+	InstanceID string `json:"instanceId"`
+	// Properties is a JSON object of at most 1 KiB. An empty one clears them.
+	Properties json.RawMessage `json:"properties"`
+}
+
+// CommandType is "item.setProperties".
+func (ItemSetProperties) CommandType() string { return "item.setProperties" }

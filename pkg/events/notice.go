@@ -12,4 +12,5 @@ const (
 	NoticeOutbid         = "outbid"
 	NoticeWon            = "won"
 	NoticeRole           = "role"
+	NoticeRentalEnded    = "rental_ended"
 )

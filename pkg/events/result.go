@@ -1,6 +1,11 @@
 package events
 
-import "github.com/satchel/satchel/pkg/commands"
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/satchel/satchel/pkg/commands"
+)
 
 // Result answers a request. It is sent only after the command's event is on its topic.
 type Result struct {
@@ -56,4 +61,8 @@ type Instance struct {
 	Affixes      []commands.Affix `json:"affixes,omitempty"`
 	Locked       bool             `json:"locked"`
 	Bound        bool             `json:"bound"`
+	// ExpiresAt is a rental's deadline, until it is destroyed.
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// Properties is the game's own data, a JSON object.
+	Properties json.RawMessage `json:"properties,omitempty"`
 }

@@ -21,6 +21,7 @@ const (
 	TypeItemLockSet          = "satchel.item.lock_set"          // item.lock
 	TypeItemMoved            = "satchel.item.moved"             // item.move
 	TypeItemRepaired         = "satchel.item.repaired"          // item.repair
+	TypeItemPropertiesSet    = "satchel.item.properties_set"    // item.setProperties
 	TypeItemUnequipped       = "satchel.item.unequipped"        // item.unequip
 	TypeItemUpgradeAttempted = "satchel.item.upgrade_attempted" // item.upgrade
 	TypeItemUsed             = "satchel.item.used"              // item.use

@@ -35,8 +35,13 @@ type Catalog struct {
 	needs format.Format
 	// openings remembers each table's Opening.
 	openings sync.Map
-	retired  retired
+	// limitsEquipment is set if some equipment has maxOwned.
+	limitsEquipment bool
+	retired         retired
 }
+
+// LimitsEquipment reports whether any equipment has maxOwned.
+func (c *Catalog) LimitsEquipment() bool { return c.limitsEquipment }
 
 // Bag gives a new player's bag size and the most that player.update may set.
 type Bag struct{ Slots, MaxSlots int }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/satchel/satchel/internal/core/format"
@@ -21,8 +22,13 @@ const (
 	stackBytes    = 210
 	instanceBytes = 470
 	affixBytes    = 60
-	deadlineBytes = 100
+	// deadlineBytes includes the id of the player who answers for a mailed rental.
+	deadlineBytes = 320
 	counterBytes  = 32
+	// tallyBytes is for a tally of like draws, and flagBytes for each of its flags. Draws that would
+	// not fit an event whole are tallied, so this is all the room that they need.
+	tallyBytes = 42
+	flagBytes  = 17
 	// envelopeBytes is ample for the rest of an event that only opens a table.
 	envelopeBytes = 8 << 10
 )
@@ -132,6 +138,7 @@ func (c *Catalog) Opening(lootID string) Opening {
 			chance := table.Drops[i-len(table.Entries)].Chance
 			weight, opening.Certain = weights*float64(chance)/float64(Certain), opening.Certain && chance == Certain
 		}
+		worst = worst.and(c.worstTally(lootID, prize, !isEntry || table.Entries[i].Pity != 0))
 		if prize.Least != nil {
 			worst, opening.Certain = worst.and(Worst{Work: 3 * int64(len(prize.Gives.Currencies)+len(prize.Gives.Items))}), false
 		}
@@ -154,12 +161,31 @@ func (c *Catalog) Opening(lootID string) Opening {
 		bytes := counterBytes + quoted(counter)
 		counters = counters.and(Worst{stacks: bytes, pool: bytes})
 	}
+	if len(table.Entries) == 0 {
+		entries = c.worstTally(lootID, &Prize{}, false)
+	}
 	draw := entries.and(drops).and(Worst{Work: 4 + int64(len(table.Entries))/32})
 	opening.Worst = draw.Times(int64(table.Rolls)).and(counters)
 	opening.NestedRolls = float64(table.Rolls) * added / weights
 	opening.spread = c.spreadOf(table)
 	c.openings.Store(lootID, opening)
 	return opening
+}
+
+// worstTally bounds the record of a prize's draws. There is a tally for each way that its flags can
+// fall: one flag marks a duplicate, and another, if flagged, pity or a roll's further prize.
+func (c *Catalog) worstTally(lootID string, prize *Prize, flagged bool) Worst {
+	bytes, kinds := tallyBytes+quoted(lootID), int64(1)
+	limited := func(item commands.Item) bool {
+		template := c.Items[item.TemplateID]
+		return template != nil && template.MaxOwned > 0
+	}
+	for _, flag := range []bool{flagged, slices.ContainsFunc(prize.Gives.Items, limited)} {
+		if flag {
+			bytes, kinds = bytes+flagBytes, 2*kinds
+		}
+	}
+	return Worst{stacks: bytes, pool: kinds * bytes}
 }
 
 // Excess says why no command could carry the worst, or is empty if one could.

@@ -107,6 +107,9 @@ func (v value) item() *Item {
 		Properties:          r.added("properties").properties(),
 	}
 	item.MaxOwned, item.Duplicate = r.duplicateRule()
+	if item.MaxOwned > 0 && item.Equipment != nil {
+		r.later = append(r.later, func(c *Catalog) { c.limitsEquipment = true })
+	}
 	for _, key := range r.entries {
 		v.places[place{key.key, v.key}] = key
 	}

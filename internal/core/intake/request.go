@@ -36,9 +36,9 @@ type Need struct {
 // SweeperPrefix starts the request ids that only the sweeper uses.
 const SweeperPrefix = "satchel:"
 
-// Expire is the sweeper's command: it closes a mail, trade or order that is past its deadline.
+// Expire is the sweeper's command: it ends a mail, trade, order or rental that is past its deadline.
 type Expire struct {
-	// Kind is "mail", "trade" or "order".
+	// Kind is "mail", "trade", "order" or "instance".
 	Kind string `json:"kind"`
 	ID   string `json:"id"`
 }

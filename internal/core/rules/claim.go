@@ -94,7 +94,7 @@ func (d *draft) claimEach(h *haul, ids []string) error {
 		if err != nil {
 			return err
 		}
-		if entries(placed.fitted) > 0 || entries(placed.rest) == 0 {
+		if placed.advanced() {
 			h.mails++
 		}
 		h.obstacle = cmp.Or(h.obstacle, placed.obstacle)
@@ -113,8 +113,16 @@ func (d *draft) claim(id string) (placement, error) {
 	if err := d.checkLive(mail); err != nil {
 		return placement{}, err
 	}
-	placed, err := d.place(mail.Goods, d.allowance-len(d.postings), d.allowance)
-	if err != nil || entries(placed.fitted) == 0 && entries(placed.rest) > 0 {
+	s, err := d.sift(mail.Goods, accountOf(mail))
+	if err != nil {
+		return placement{}, err
+	}
+	placed, err := d.place(s.kept, d.allowance-len(d.postings), d.allowance)
+	if placed.sifted = s.gone; err == nil && entries(s.withheld) > 0 {
+		placed.obstacle = cmp.Or(placed.obstacle, reject(events.LimitReached, events.Details{ID: id}, "mail %q holds duplicates that this command has no room for", id))
+		placed.rest, err = merged(placed.rest, s.withheld)
+	}
+	if err != nil || !placed.advanced() {
 		return placed, err
 	}
 	mail = edit(d, mail)

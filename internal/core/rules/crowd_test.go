@@ -72,6 +72,13 @@ func (c *crowd) instance(playerID string) string {
 	return oneOf(c, held...)
 }
 
+func (c *crowd) latestMail(playerID string) string {
+	if inbox := c.stored.inbox(playerID); len(inbox) > 0 {
+		return inbox[len(inbox)-1].ID
+	}
+	return "none"
+}
+
 func (c *crowd) fresh() cmds.Goods {
 	goods := oneOf(c, items(oneOf(c, "1001", "1002", "1002", "1003", "2001"), c.amount(30)), items(oneOf(c, "3001", "3001", "3002"), c.amount(2)))
 	goods.Currencies = map[string]int64{oneOf(c, "gold", "gold", "gem"): c.amount(400)}
@@ -110,9 +117,10 @@ func (c *crowd) payload(p string) cmds.Payload {
 		cmds.ItemEquip{InstanceID: c.instance(p)}, cmds.ItemUnequip{Slot: oneOf(c, "weapon", "helmet")},
 		cmds.ItemUpgrade{InstanceID: c.instance(p)}, cmds.ItemRepair{InstanceID: c.instance(p)},
 		cmds.ItemWear{InstanceID: c.instance(p), Amount: c.amount(60)}, cmds.ItemLock{InstanceID: c.instance(p), Locked: c.chance(3)},
+		cmds.ItemSetProperties{InstanceID: c.instance(p), Properties: fmt.Appendf(nil, `{"n":%d}`, seconds%2)},
 		cmds.MailGrant{Goods: c.fresh(), ExpiresInSeconds: oneOf(c, 0, seconds)},
 		cmds.MailSend{To: other, Goods: c.held(p), ExpiresInSeconds: seconds},
-		cmds.MailClaim{}, cmds.MailClaim{MailID: c.id(state.KindMail)},
+		cmds.MailDecline{MailID: c.latestMail(p)}, cmds.MailClaim{}, cmds.MailClaim{MailID: c.id(state.KindMail)},
 		cmds.TradeOffer{To: other, Give: c.held(p), Want: c.held(other), ExpiresInSeconds: 4 * seconds},
 		cmds.TradeOffer{To: other, Give: c.held(p), ExpiresInSeconds: 4 * seconds},
 		cmds.TradeAccept{TradeID: c.id(state.KindTrade)}, cmds.TradeAccept{TradeID: c.id(state.KindTrade)},

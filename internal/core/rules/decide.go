@@ -27,8 +27,11 @@ func Decide(w *state.World, r *intake.Request, s Setting) (Decision, error) {
 		work += commandWork + int(d.workDone())
 		switch a.allowance = max(len(d.postings), len(d.bag.changes)) / 2; {
 		case err != nil || size <= maxEventBytes:
+		case d.drawBytes > 0:
+			a = attempt{allowance: d.allowance, mailRolled: a.mailRolled, tallied: true}
+			continue
 		case d.rng != nil && !a.mailRolled:
-			a = attempt{allowance: d.allowance, mailRolled: true}
+			a = attempt{allowance: d.allowance, mailRolled: true, tallied: true}
 			continue
 		case isClaim && a.allowance > 0:
 			// A claim cannot choose among a mail's goods, so refusing it would strand them: take less.
@@ -80,8 +83,16 @@ func (d *draft) run() error {
 }
 
 func (d *draft) step(payload commands.Payload) error {
+	_, isBatch := payload.(commands.Batch)
+	if !isBatch {
+		d.current, d.steps = len(d.steps), append(d.steps, stepOf(payload))
+	}
+	posted := len(d.postings)
 	if err := definitionOf(payload).rule(d, payload); err != nil {
 		return err
+	}
+	if !isBatch {
+		d.notePostings(posted)
 	}
 	d.spend(1, stepWork)
 	// An upgrade may yet empty the slot of each instance at stake.
@@ -141,9 +152,11 @@ func (d *draft) blankEvent() *state.Event {
 
 // describe fills in what an applied command did.
 func (d *draft) describe(data *state.Data) {
-	if _, sweeping := d.request.Payload.(intake.Expire); !sweeping {
+	// The sweeper changes what a player owns only when it takes a rental from them.
+	if _, sweeping := d.request.Payload.(intake.Expire); !sweeping || len(d.bag.changes)+len(d.effects.Equipment) > 0 {
 		data.Version++
 	}
+	data.Steps = d.publishedSteps()
 	data.Postings, data.Created, data.Outcome, data.Notices = d.postings, d.created, d.outcome, d.notices
 	for _, notice := range d.notices {
 		if notice.PlayerID != d.request.PlayerID {

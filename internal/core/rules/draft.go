@@ -47,7 +47,9 @@ type draft struct {
 
 	attempt
 	luck
-	work int64
+	journal
+	gearCount gearCount
+	work      int64
 }
 
 // attempt is how far a command holds back, after its event was too large.
@@ -56,6 +58,8 @@ type attempt struct {
 	allowance int
 	// mailRolled sends all that was rolled by mail, for which room in the event was kept.
 	mailRolled bool
+	// tallied counts like draws together, in place of listing each with its goods.
+	tallied bool
 }
 
 func newDraft(w *state.World, r *intake.Request, s Setting, a attempt) *draft {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -49,6 +50,16 @@ func init() {
 		},
 		loads: func(f *forecast, c commands.ItemLock) { f.instances(c.InstanceID) },
 		rule:  (*draft).itemLock,
+	})
+	define(command[commands.ItemSetProperties]{
+		about: "Replaces the game's own data on an instance.",
+		event: "satchel.item.properties_set",
+		since: format.Two,
+		parse: func(o intake.Object) commands.ItemSetProperties {
+			return commands.ItemSetProperties{InstanceID: o.ID("instanceId"), Properties: o.Properties("properties")}
+		},
+		loads: func(f *forecast, c commands.ItemSetProperties) { f.instances(c.InstanceID) },
+		rule:  (*draft).itemSetProperties,
 	})
 }
 
@@ -141,7 +152,7 @@ func (d *draft) itemRepair(c commands.ItemRepair) error {
 	return d.burn(*gear.Repair, "sink:repair")
 }
 
-// itemWear and itemLock write nothing when there is nothing to change, which would void a trade.
+// itemWear, itemLock and itemSetProperties write nothing when there is nothing to change, which would void a trade.
 func (d *draft) itemWear(c commands.ItemWear) error {
 	instance, err := d.own(c.InstanceID)
 	if err == nil && instance.Durability > 0 {
@@ -154,6 +165,17 @@ func (d *draft) itemLock(c commands.ItemLock) error {
 	instance, err := d.own(c.InstanceID)
 	if err == nil && instance.Locked != c.Locked {
 		edit(d, instance).Locked = c.Locked
+	}
+	return err
+}
+
+func (d *draft) itemSetProperties(c commands.ItemSetProperties) error {
+	if string(c.Properties) == "{}" {
+		c.Properties = nil
+	}
+	instance, err := d.own(c.InstanceID)
+	if err == nil && !slices.Equal(instance.Properties, c.Properties) {
+		edit(d, instance).Properties = c.Properties
 	}
 	return err
 }

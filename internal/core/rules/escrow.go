@@ -13,12 +13,12 @@ import (
 
 func init() {
 	define(command[intake.Expire]{
-		about: "Closes a mail, trade or order that is past its deadline, which settles an auction. Only the sweeper sends it.",
+		about: "Closes a mail, trade or order that is past its deadline, which settles an auction, or destroys a rental. Only the sweeper sends it.",
 		event: "satchel.escrow.expired",
 		parse: func(o intake.Object) intake.Expire {
-			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order"), ID: o.ID("id")}
+			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order", "instance"), ID: o.ID("id")}
 		},
-		loads: func(f *forecast, c intake.Expire) { f.closing(state.Kind(c.Kind), c.ID) },
+		loads: func(f *forecast, c intake.Expire) { f.expiring(state.Kind(c.Kind), c.ID) },
 		rule:  (*draft).expire,
 	})
 }
@@ -34,6 +34,8 @@ const (
 const (
 	closingBytes = 16 << 10
 	postingBytes = 160
+	// keeperBytes is for a rental, whose keeper may become a player with a longer id.
+	keeperBytes = 256
 )
 
 func (d *draft) deadline(seconds int64) *time.Time {
@@ -110,6 +112,9 @@ func (d *draft) checkExit(document state.Document) error {
 	for _, instance := range instances {
 		// Its posting names its template, in which escapes may double each byte.
 		extra += 2 * len(instance.TemplateID)
+		if instance.ExpiresAt != nil {
+			extra += keeperBytes
+		}
 	}
 	carried := struct {
 		Document       state.Document
@@ -119,11 +124,14 @@ func (d *draft) checkExit(document state.Document) error {
 	return checkSize(d, carried, extra, maxEventBytes, "the event that would close this escrow")
 }
 
-// expire is the sweeper's command. It touches nothing that the player owns.
+// expire is the sweeper's command. It touches nothing that the player owns, but for a rental.
 func (d *draft) expire(c intake.Expire) error {
 	document, err := find[state.Document](d, state.Kind(c.Kind), c.ID)
 	if err != nil {
 		return err
+	}
+	if instance, ok := document.(*state.Instance); ok {
+		return d.expireRental(instance)
 	}
 	switch escrow := state.EscrowOf(document); {
 	case escrow.Status != state.Open:
@@ -133,6 +141,10 @@ func (d *draft) expire(c intake.Expire) error {
 	case d.request.PlayerID != cmp.Or(escrow.From, escrow.To):
 		return refuse(events.NotAllowed, c.ID, "%q expires under another player's id")
 	}
+	return d.closeOverdue(document)
+}
+
+func (d *draft) closeOverdue(document state.Document) error {
 	switch document := document.(type) {
 	case *state.Mail:
 		return d.expireMail(document)
@@ -141,7 +153,7 @@ func (d *draft) expire(c intake.Expire) error {
 	case *state.Order:
 		return d.expireOrder(document)
 	}
-	return fmt.Errorf("no rule expires a %s", c.Kind)
+	return fmt.Errorf("no rule expires a %s", document.Key().Kind)
 }
 
 func (f *forecast) opening(kind state.Kind, goods commands.Goods) {

@@ -9,7 +9,7 @@ import (
 
 // give makes goods that the player asked for, all of which must fit.
 func (d *draft) give(goods commands.Goods, source string) error {
-	goods, err := d.mint(goods, source)
+	goods, err := d.mintOwnable(goods, source)
 	if err != nil {
 		return err
 	}
@@ -18,7 +18,7 @@ func (d *draft) give(goods commands.Goods, source string) error {
 
 // giveOrMail makes goods that the player is owed, and mails what does not fit.
 func (d *draft) giveOrMail(goods commands.Goods, source string) error {
-	goods, err := d.mint(goods, source)
+	goods, err := d.mintOwnable(goods, source)
 	if err != nil {
 		return err
 	}
@@ -30,9 +30,10 @@ func (d *draft) giveOrMail(goods commands.Goods, source string) error {
 // goods that were removed and never posted.
 func (d *draft) deliver(goods commands.Goods, source string) error {
 	maxEntries, stopAt := math.MaxInt, maxChangedSlots+1
-	if d.rng != nil {
+	// A claim cannot choose among duplicates, so theirs stop at the limit as rolled goods do.
+	if d.rng != nil || source == duplicateSource {
 		stopAt = maxChangedSlots - len(d.staked)
-		if d.mailRolled {
+		if d.mailRolled && d.rng != nil {
 			maxEntries = 0
 		}
 	}
@@ -72,7 +73,11 @@ type placement struct {
 	fitted, rest commands.Goods
 	// obstacle is the rejection that the first of the rest would earn.
 	obstacle error
+	// sifted is set by a claim that took something out of its mail without placing it.
+	sifted bool
 }
+
+func (p placement) advanced() bool { return p.sifted || entries(p.fitted) > 0 || entries(p.rest) == 0 }
 
 // place puts in what fits, until it has placed maxEntries or the command has changed stopAt slots.
 // The caller posts it.

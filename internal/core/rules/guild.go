@@ -210,7 +210,7 @@ func (d *draft) guildWithdraw(c commands.GuildWithdraw) error {
 		return err
 	}
 	edit(d, m.vault).Goods = rest
-	return d.receive(c.Goods, guildAccount(c.GuildID))
+	return d.collect(c.Goods, guildAccount(c.GuildID))
 }
 
 // without returns what a vault holds once goods have left it.

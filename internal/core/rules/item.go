@@ -25,7 +25,7 @@ func init() {
 		rule: (*draft).playerUpdate,
 	})
 	define(command[commands.ItemUse]{
-		about: "Spends usable items, which may start a cooldown or open loot.",
+		about: "Spends usable items, which may give goods, start a cooldown or open loot.",
 		event: "satchel.item.used",
 		parse: func(o intake.Object) commands.ItemUse {
 			return commands.ItemUse{TemplateID: o.ID("templateId"), Count: o.AmountOr("count", 1)}
@@ -76,8 +76,12 @@ func (d *draft) itemUse(c commands.ItemUse) error {
 			return err
 		}
 	}
-	if template.Use.Loot == "" {
-		return nil
+	gives, err := times(template.Use.Gives, c.Count)
+	if err != nil {
+		return err
+	}
+	if err := d.giveOrMail(gives, "source:use"); err != nil || template.Use.Loot == "" {
+		return err
 	}
 	return d.lootRoll(template.Use.Loot, c.Count)
 }

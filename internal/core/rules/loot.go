@@ -6,6 +6,7 @@ import (
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
 )
 
 func init() {
@@ -25,6 +26,10 @@ func (d *draft) lootRoll(lootID string, count int64) error {
 	if table == nil {
 		return undefined("loot table", lootID)
 	}
+	if err := d.checkWindow("loot table", lootID, table.Window); err != nil {
+		return err
+	}
+	d.steps[d.current].LootID = lootID
 	opening := d.Catalog.Opening(lootID)
 	if err := d.countRolls(lootID, table, opening, count); err != nil {
 		return err
@@ -34,7 +39,7 @@ func (d *draft) lootRoll(lootID string, count int64) error {
 		return overLimit(lootID, "units of one asset that this loot could give", worst.Amount, maxAmount)
 	}
 	roll := func(rng *rand.Rand) error {
-		var drops tally
+		var drops spoils
 		if err := d.open(rng, lootID, count, &drops); err != nil {
 			return err
 		}
@@ -65,16 +70,34 @@ func (d *draft) countRolls(lootID string, table *catalog.LootTable, opening cata
 	return nil
 }
 
+// spoils is what an opening has won so far.
+type spoils struct {
+	tally
+	coming arriving
+}
+
 // open takes a nil rng for a table that is certain.
-func (d *draft) open(rng *rand.Rand, lootID string, count int64, drops *tally) error {
+func (d *draft) open(rng *rand.Rand, lootID string, count int64, drops *spoils) error {
 	table := d.Catalog.Loot[lootID]
 	for range count * int64(table.Rolls) {
 		d.spend(1+len(table.Drops)/8, entryWork)
-		for _, win := range d.draw(rng, table) {
+		wins := d.draw(rng, table)
+		if len(wins) == 0 {
+			d.noteDraw(events.Draw{Table: lootID, Entry: events.NoEntry})
+		}
+		for i, win := range wins {
 			d.spend(entries(win.Gives), entryWork)
-			if err := drops.add(win.Gives, 1); err != nil {
+			goods, replaced, err := d.replaceCopies(win.Gives, &drops.coming)
+			if err != nil {
 				return err
 			}
+			if err := drops.add(goods, 1); err != nil {
+				return err
+			}
+			d.noteDraw(events.Draw{
+				Table: lootID, Entry: win.Entry, Also: i > 0, Goods: goods, Loot: win.Loot,
+				Pity: win.ByPity, Duplicate: len(replaced) > 0, Replaced: replaced,
+			})
 			if win.Loot != "" {
 				if err := d.open(rng, win.Loot, 1, drops); err != nil {
 					return err

@@ -9,7 +9,7 @@ import (
 // luck keeps a command's rolls until it is sure to be accepted. A rejection is free, so one that
 // followed a roll would be a reroll. No step can see a roll, since the only way to one is chance.
 type luck struct {
-	chances []func(*rand.Rand) error
+	chances []chance
 	// keptWork and keptBytes are kept free in the budget and in the event, for the worst luck.
 	keptWork, keptBytes int64
 	// openings counts those of each table that are yet to be rolled. keptBytes leaves their instances out.
@@ -23,6 +23,12 @@ type luck struct {
 	staked map[string]bool
 }
 
+// chance is a roll that a step has put off.
+type chance struct {
+	step int
+	roll func(*rand.Rand) error
+}
+
 // chance has roll called after the last step, in the order of the calls. The caller makes every
 // check first, since roll must not reject, and gives the most work that it can take and the most
 // bytes that it can add to the event. Goods that roll gives with giveOrMail always arrive.
@@ -30,8 +36,11 @@ func (d *draft) chance(work, bytes int64, roll func(*rand.Rand) error) error {
 	if d.rng != nil {
 		return roll(d.rng)
 	}
+	if bytes > 0 {
+		bytes = sum(bytes, rolledStepBytes)
+	}
 	d.keptWork, d.keptBytes = sum(d.keptWork, work), sum(d.keptBytes, bytes)
-	d.chances = append(d.chances, roll)
+	d.chances = append(d.chances, chance{d.current, roll})
 	return nil
 }
 
@@ -62,10 +71,13 @@ func (d *draft) settle() error {
 	mac := hmac.New(sha256.New, d.Secret)
 	mac.Write(frame(nil, d.request.PlayerID, d.request.CanonicalID))
 	d.rng = rand.New(rand.NewChaCha8([32]byte(mac.Sum(nil)))) //nolint:gosec // ChaCha8 is a cryptographic generator.
-	for _, roll := range d.chances {
-		if err := roll(d.rng); err != nil {
+	for _, c := range d.chances {
+		posted := len(d.postings)
+		d.current = c.step
+		if err := c.roll(d.rng); err != nil {
 			return err
 		}
+		d.notePostings(posted)
 	}
 	return nil
 }

@@ -48,8 +48,9 @@ func (d *draft) newMail(to, cause string, goods commands.Goods) *state.Mail {
 
 // forward mails a player goods that an escrow holds.
 func (d *draft) forward(goods commands.Goods, escrow state.Document, to, cause string) error {
-	if entries(goods) == 0 {
-		return nil
+	goods, err := d.dropLapsed(goods, accountOf(escrow))
+	if err != nil || entries(goods) == 0 {
+		return err
 	}
 	mail := d.newMail(to, cause, goods)
 	mail.About = accountOf(escrow)
@@ -104,7 +105,7 @@ func (d *draft) expireMail(mail *state.Mail) error {
 	mail.Status, mail.Goods = state.Expired, commands.Goods{}
 	d.notify(mail.To, events.NoticeExpired, accountOf(mail))
 	if mail.From == "" {
-		return d.transfer(goods, accountOf(mail), "sink:expiry")
+		return d.transfer(goods, accountOf(mail), expirySink)
 	}
 	return d.forward(goods, mail, mail.From, "return")
 }

@@ -72,6 +72,9 @@ func (d *draft) marketList(c commands.MarketList) error {
 	if err := d.surrender(goods, accountOf(order)); err != nil {
 		return err
 	}
+	if err := d.endWithRentals(&order.Escrow, goods.Instances); err != nil {
+		return err
+	}
 	if err := d.describeLots(order); err != nil {
 		return err
 	}
@@ -95,7 +98,7 @@ func (d *draft) describeLots(order *state.Order) error {
 	for _, instance := range instances {
 		order.Lots = append(order.Lots, state.Lot{
 			TemplateID: instance.TemplateID, Quantity: 1, InstanceID: instance.InstanceID,
-			UpgradeLevel: instance.UpgradeLevel, Durability: instance.Durability, Affixes: instance.Affixes,
+			UpgradeLevel: instance.UpgradeLevel, Durability: instance.Durability, Affixes: instance.Affixes, ExpiresAt: instance.ExpiresAt,
 		})
 	}
 	return checkSize(d, order, 0, maxOrderBytes, "one order")
@@ -124,7 +127,7 @@ func (d *draft) marketBuy(c commands.MarketBuy) error {
 	if err := d.surrender(money(order.Currency, order.Price), accountOf(order)); err != nil {
 		return err
 	}
-	if err := d.receive(order.Goods, accountOf(order)); err != nil {
+	if err := d.collect(order.Goods, accountOf(order)); err != nil {
 		return err
 	}
 	return d.sell(order, d.request.PlayerID, order.Price)
@@ -174,7 +177,7 @@ func (d *draft) marketBid(c commands.MarketBid) error {
 	}
 	order = edit(d, order)
 	order.Bid, order.Bidder = c.Amount, d.request.PlayerID
-	if extended := d.deadline(d.Catalog.Market.ExtendSeconds); extended != nil && extended.After(*order.ExpiresAt) {
+	if extended := d.deadline(d.Catalog.Market.ExtendSeconds); extended != nil && extended.After(*order.ExpiresAt) && !rentalEndsBy(order, *extended) {
 		order.ExpiresAt = extended
 	}
 	return nil
@@ -199,9 +202,12 @@ func (d *draft) marketCancel(c commands.MarketCancel) error {
 }
 
 func (d *draft) expireOrder(order *state.Order) error {
-	if order.Bid == 0 {
+	if order.Bid == 0 || rentalEndsBy(order, d.Now) {
 		edit(d, order).Status = state.Expired
 		d.notify(order.From, events.NoticeExpired, accountOf(order))
+		if err := d.forward(money(order.Currency, order.Bid), order, order.Bidder, "refund"); err != nil {
+			return err
+		}
 		return d.forward(order.Goods, order, order.From, "return")
 	}
 	d.notify(order.Bidder, events.NoticeWon, accountOf(order))

@@ -10,6 +10,16 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
+// mintOwnable is mint for goods that go straight to the player, with duplicates in place of copies past maxOwned.
+func (d *draft) mintOwnable(goods commands.Goods, source string) (commands.Goods, error) {
+	var coming arriving
+	goods, _, err := d.replaceCopies(goods, &coming)
+	if err != nil {
+		return goods, err
+	}
+	return d.mint(goods, source)
+}
+
 // mint checks new goods against the catalog, and turns their equipment into instances that the
 // source holds. The result shares its currencies with goods.
 func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error) {
@@ -59,6 +69,7 @@ func (d *draft) newInstance(item commands.Item, template *catalog.Item, source s
 	instance := &state.Instance{Instance: events.Instance{
 		InstanceID: d.newID(state.KindInstance, &d.created.Instances), TemplateID: item.TemplateID, Owner: source,
 		UpgradeLevel: imported.UpgradeLevel, Durability: template.Equipment.Durability, Bound: template.Bound || imported.Bound,
+		ExpiresAt: d.deadline(template.ExpiresAfterSeconds),
 	}}
 	if imported.Durability != nil {
 		instance.Durability = *imported.Durability

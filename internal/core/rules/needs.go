@@ -19,6 +19,7 @@ func Needs(w *state.World, r *intake.Request, c *catalog.Catalog) state.Needs {
 		f.want(state.KindOnceKey, r.OnceKey)
 	}
 	f.add(r.Payload)
+	f.gearLimits()
 	return f.needs
 }
 

@@ -137,6 +137,8 @@ func (s *story) follow(line string) []string {
 		s.caughtUpAt = s.now
 	case "lobby", "offers", "counters":
 		return s.foresee(word, rest)
+	case "steps":
+		return s.steps()
 	case "show":
 		return s.holdings(rest)
 	default:
@@ -211,10 +213,33 @@ func describe(e *state.Event, r events.Result) []string {
 		for _, affix := range i.Affixes {
 			line += fmt.Sprintf(", %s %.3g", affix.Stat, affix.Value)
 		}
+		if i.ExpiresAt != nil {
+			line += ", until " + i.ExpiresAt.Format(time.RFC3339)
+		}
+		if i.Properties != nil {
+			line += ", " + string(i.Properties)
+		}
 		lines = append(lines, line+map[bool]string{true: ", locked"}[i.Locked]+map[bool]string{true: ", bound"}[i.Bound])
 	}
 	for _, notice := range e.Data.Notices {
 		lines = append(lines, fmt.Sprintf("tell %s: %s %s", notice.PlayerID, notice.Kind, notice.About))
+	}
+	return lines
+}
+
+// steps shows those of the latest event, each with its draws.
+func (s *story) steps() (lines []string) {
+	for _, step := range s.last.Data.Steps {
+		draws := step.Draws
+		step.Draws = nil
+		encoded, err := json.Marshal(step)
+		require.NoError(s.t, err)
+		lines = append(lines, string(encoded))
+		for _, draw := range draws {
+			encoded, err = json.Marshal(draw)
+			require.NoError(s.t, err)
+			lines = append(lines, "  "+string(encoded))
+		}
 	}
 	return lines
 }

@@ -113,7 +113,11 @@ func (d *draft) own(id string) (*state.Instance, error) {
 	if err := d.checkUnstaked(id); err != nil {
 		return nil, err
 	}
-	return d.heldBy(d.self, id)
+	instance, err := d.heldBy(d.self, id)
+	if err != nil {
+		return nil, err
+	}
+	return instance, d.checkUnlapsed(instance)
 }
 
 // checkUnstaked refuses a step that would act on an instance only if its upgrade spared it.
@@ -188,14 +192,19 @@ func (d *draft) transferInstance(instance *state.Instance, from, to string) erro
 		return fmt.Errorf("%s lists instance %s, whose owner is %s: run satchel verify", from, instance.InstanceID, instance.Owner)
 	}
 	d.spend(len(instance.Affixes), affixWork)
-	instance.Owner = to
+	d.noteGear(instance.TemplateID, from, to)
+	instance.Owner, instance.Keeper = to, ""
 	switch {
 	case to == d.self:
 		instance.Location = state.InBag
 	case strings.HasPrefix(to, "sink:"):
-		instance.Location = state.Destroyed
+		// The stores index every deadline that an instance has.
+		instance.Location, instance.ExpiresAt = state.Destroyed, nil
 	default:
 		instance.Location = state.InEscrow
+		if instance.ExpiresAt != nil {
+			instance.Keeper = d.request.PlayerID
+		}
 	}
 	d.postings = append(d.postings, events.Posting{
 		Asset: itemAsset(instance.TemplateID), Amount: 1, From: from, To: to, InstanceID: instance.InstanceID,

@@ -146,7 +146,7 @@ func (d *draft) usable(wanted commands.Item) (count int64, _ error) {
 			return 0, err
 		}
 		for _, instance := range instances {
-			if instance.TemplateID == wanted.TemplateID && instance.Owner == d.self && !d.staked[instance.InstanceID] {
+			if instance.TemplateID == wanted.TemplateID && instance.Owner == d.self && !d.staked[instance.InstanceID] && !d.lapsed(instance) {
 				count++
 			}
 		}

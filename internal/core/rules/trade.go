@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/intake"
@@ -78,6 +79,9 @@ func (d *draft) tradeOffer(c commands.TradeOffer) error {
 	if err := d.pinWanted(trade); err != nil {
 		return err
 	}
+	if err := d.endWithRentals(&trade.Escrow, slices.Concat(give.Instances, trade.Want.Instances)); err != nil {
+		return err
+	}
 	d.create(trade)
 	d.notify(c.To, events.NoticeTradeOffered, accountOf(trade))
 	return d.checkExit(trade)
@@ -104,7 +108,7 @@ func (d *draft) pinWanted(trade *state.Trade) error {
 			return err
 		}
 		// Unlocking it or taking it off would change it, and so void the trade.
-		if err := checkLoose(instance); err != nil {
+		if err := cmp.Or(d.checkUnlapsed(instance), checkLoose(instance)); err != nil {
 			return err
 		}
 		set(&trade.WantedVersions, id, instance.Version)
@@ -139,7 +143,7 @@ func (d *draft) tradeAccept(c commands.TradeAccept) error {
 		return err
 	}
 	net, fee := lessFee(trade.Goods, trade.FeeBasisPoints)
-	if err := d.receive(net, account); err != nil {
+	if err := d.collect(net, account); err != nil {
 		return err
 	}
 	return d.transfer(fee, account, feeSink)

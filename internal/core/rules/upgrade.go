@@ -175,7 +175,7 @@ func (d *draft) rollUpgrade(rng *rand.Rand, id string, steps []catalog.UpgradeSt
 		d.setLevel(instance, instance.UpgradeLevel+1)
 	case step.OnFailure == catalog.Destroy:
 		d.outcome = events.Destroyed
-		return d.destroy(instance)
+		return d.destroy(instance, "sink:upgrade")
 	case step.OnFailure == catalog.Downgrade && instance.UpgradeLevel > 0:
 		d.outcome = events.Downgraded
 		d.setLevel(instance, instance.UpgradeLevel-1)
@@ -196,7 +196,7 @@ func (d *draft) setLevel(instance *state.Instance, level int) {
 	}
 }
 
-func (d *draft) destroy(instance *state.Instance) error {
+func (d *draft) destroy(instance *state.Instance, sink string) error {
 	if instance.Location == state.InBag {
 		if err := d.bag.lift(instance.InstanceID); err != nil {
 			return err
@@ -210,5 +210,5 @@ func (d *draft) destroy(instance *state.Instance) error {
 			}
 		}
 	}
-	return d.transferInstance(instance, d.self, "sink:upgrade")
+	return d.transferInstance(instance, d.self, sink)
 }

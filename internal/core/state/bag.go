@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -60,13 +61,24 @@ func (b *Bag) SlotOf(instanceID string) (int, bool) {
 	return n, ok
 }
 
+// Instances yields the slots that hold an instance, in order. It reads the whole bag.
+func (b *Bag) Instances() iter.Seq[events.Slot] {
+	return func(yield func(events.Slot) bool) {
+		for _, chunk := range b.chunks {
+			for _, slot := range chunk.Slots {
+				if slot.InstanceID != "" && !yield(slot) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // InstancesOf lists a template's instances in the order of their slots. It reads the whole bag.
 func (b *Bag) InstancesOf(templateID string) (ids []string) {
-	for _, chunk := range b.chunks {
-		for _, slot := range chunk.Slots {
-			if slot.InstanceID != "" && slot.TemplateID == templateID {
-				ids = append(ids, slot.InstanceID)
-			}
+	for slot := range b.Instances() {
+		if slot.TemplateID == templateID {
+			ids = append(ids, slot.InstanceID)
 		}
 	}
 	return ids

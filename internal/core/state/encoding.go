@@ -88,8 +88,12 @@ func (e *Event) Result() events.Result {
 			put(&discarded, currency, discarded[currency]+posting.Amount)
 		}
 	}
+	var draws []events.Draw
+	for _, step := range e.Data.Steps {
+		draws = append(draws, step.Draws...)
+	}
 	return events.Result{
-		RequestID: e.Data.RequestID, PlayerID: e.Subject, Status: e.Data.Status, Version: e.Data.Version,
+		RequestID: e.Data.RequestID, PlayerID: e.Subject, Status: e.Data.Status, Version: e.Data.Version, Draws: draws,
 		Postings: e.Data.Postings, Changed: changed, Created: e.Data.Created, Outcome: e.Data.Outcome, Error: e.Data.Error,
 		Discarded: discarded,
 	}

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/satchel/satchel/pkg/commands"
@@ -57,7 +58,17 @@ func (s *Stamp) Meta() *Stamp { return s }
 // Instance is a piece of equipment, or its tombstone.
 type Instance struct {
 	events.Instance `bson:",inline"`
-	Stamp           `bson:",inline"`
+	// Keeper is set on a rental in escrow, to the player whose command put it there.
+	Keeper string `json:"keeper,omitempty"`
+	Stamp  `bson:",inline"`
+}
+
+// Deadline implements Expiring.
+func (i *Instance) Deadline() (*time.Time, string) {
+	if playerID, held := strings.CutPrefix(i.Owner, "player:"); held {
+		return i.ExpiresAt, playerID
+	}
+	return i.ExpiresAt, i.Keeper
 }
 
 // Where an instance can be.
@@ -168,6 +179,7 @@ type Lot struct {
 	UpgradeLevel int              `json:"upgradeLevel,omitempty"`
 	Durability   int64            `json:"durability,omitempty"`
 	Affixes      []commands.Affix `json:"affixes,omitempty"`
+	ExpiresAt    *time.Time       `json:"expiresAt,omitempty"`
 }
 
 // Guild is a roster. It is apart from the vault so that a deposit's event need not carry it.

@@ -121,7 +121,8 @@ func (m *model) published(partition int, value []byte) string {
 // that order is a duplication that losing the database at this moment would make permanent.
 func (m *model) apply(player string, c command, event *events.Data) {
 	applied := event.Status == events.Applied
-	if applied && c.Type != "system.expire" {
+	losesRental := slices.ContainsFunc(event.Postings, func(p events.Posting) bool { return p.From == "player:"+player })
+	if applied && (c.Type != "system.expire" || losesRental) {
 		m.versions[player]++
 	}
 	if event.Version != m.versions[player] {

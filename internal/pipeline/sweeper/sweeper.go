@@ -1,4 +1,4 @@
-// Package sweeper sends the commands that close mail, trades and orders past their deadline.
+// Package sweeper sends the commands that end mail, trades, orders and rentals past their deadline.
 // Expiry is a command like any other, so it happens once however many sweepers ask.
 package sweeper
 
@@ -66,7 +66,7 @@ func (s *Sweeper) Sweep(ctx context.Context) error {
 	if err := round.findReady(ctx, stored); err != nil {
 		return err
 	}
-	for _, kind := range []state.Kind{state.KindOrder, state.KindTrade, state.KindMail} {
+	for _, kind := range []state.Kind{state.KindOrder, state.KindTrade, state.KindMail, state.KindInstance} {
 		if err := round.gather(ctx, kind); err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ func (f *fixture) everyKind() []state.Document {
 		&state.Guild{ID: id, Members: []state.Member{{PlayerID: "ann", Role: commands.RoleOwner}}, Stamp: f.stamp(1)},
 		&state.Instance{Stamp: f.stamp(1), Instance: events.Instance{
 			InstanceID: id, TemplateID: "sword", Owner: "player:ann", Location: state.InBag, UpgradeLevel: 2, Durability: 9, Affixes: affixes, Locked: true, Bound: true,
+			Properties: []byte(`{"$a.b":[-1.50,12345678901234567890],"durability":-1,"é":"<\"\\"}`),
 		}},
 		&state.Mail{Escrow: escrow, Cause: "send", About: "order:1", MessageKey: "hello", Sequence: 3, Stamp: f.stamp(1)},
 		&state.OnceKey{ID: id, PlayerID: "ann", RequestID: "r1", Stamp: f.stamp(1)},
@@ -156,6 +157,30 @@ var readDuties = []duty{
 		page, err = f.store.Overdue(f.Context(), state.KindOrder, noon, store.Deadline{}, 2)
 		f.NoError(err)
 		f.Empty(page)
+	}},
+	{"a rental is overdue wherever it is, until it is destroyed", func(f *fixture) {
+		noon := noon.AddDate(-1, 0, 0)
+		rental := func(name, owner, keeper string, due *time.Time) *state.Instance {
+			return &state.Instance{
+				Instance: events.Instance{InstanceID: f.id(name), TemplateID: "sword", Owner: owner, Location: state.InBag, ExpiresAt: due},
+				Keeper:   keeper, Stamp: f.stamp(1),
+			}
+		}
+		early := noon.Add(-time.Minute)
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(
+			rental("held", "player:ann", "", &noon), rental("stored", "guild:g", "bob", &early),
+			rental("owned", "player:ann", "", nil), rental("later", "player:ann", "", new(noon.Add(time.Millisecond)))))))
+		held := store.Deadline{ID: f.id("held"), PlayerID: "ann", ExpiresAt: noon}
+		page, err := f.store.Overdue(f.Context(), state.KindInstance, noon, store.Deadline{}, 9)
+		f.NoError(err)
+		same(f, []store.Deadline{{ID: f.id("stored"), PlayerID: "bob", ExpiresAt: early}, held}, page)
+
+		destroyed := rental("stored", "sink:expiry", "", nil)
+		destroyed.Stamp = f.stamp(2)
+		f.NoError(f.commit(f.batch(f.home, state.Changes{Shared: []state.Change[state.Document]{{Image: destroyed, Was: 1}}})))
+		page, err = f.store.Overdue(f.Context(), state.KindInstance, noon, store.Deadline{}, 1)
+		f.NoError(err)
+		same(f, []store.Deadline{held}, page)
 	}},
 	{"the ledger comes in pages, a partition at a time", func(f *fixture) {
 		neighbour := f.entry(1, "elsewhere")
