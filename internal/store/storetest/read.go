@@ -36,7 +36,7 @@ func (f *fixture) everyKind() []state.Document {
 			Escrow: escrow, Currency: "gold", Price: 5, Auction: true, FeeBasisPoints: 500, Bid: 6, Bidder: "bob", Stamp: f.stamp(1),
 			Lots: []state.Lot{{TemplateID: "sword", Quantity: 1, InstanceID: "i1", UpgradeLevel: 2, Durability: 9, Affixes: affixes}},
 		},
-		&state.Trade{Escrow: escrow, Want: goods, WantedVersions: map[string]int64{"i1": 4}, Stamp: f.stamp(1)},
+		&state.Trade{Escrow: escrow, Want: goods, FeeBasisPoints: 500, WantedVersions: map[string]int64{"i1": 4}, Stamp: f.stamp(1)},
 		&state.Vault{ID: id, Goods: goods, Stamp: f.stamp(1)},
 	}
 }
@@ -157,6 +157,17 @@ var readDuties = []duty{
 		page, err = f.store.Overdue(f.Context(), state.KindOrder, noon, store.Deadline{}, 2)
 		f.NoError(err)
 		f.Empty(page)
+
+		// A late bid moves an auction's deadline.
+		later := noon.Add(time.Minute)
+		for i, due := range []time.Time{noon, later} {
+			auction := &state.Order{Escrow: f.escrow("auction", state.Open, "ann", ""), Auction: true, Stamp: f.stamp(int64(i + 1))}
+			auction.ExpiresAt = &due
+			f.NoError(f.commit(f.batch(f.home, sharedChanges(auction))))
+		}
+		page, err = f.store.Overdue(f.Context(), state.KindOrder, later, store.Deadline{}, 2)
+		f.NoError(err)
+		same(f, []store.Deadline{{ID: f.id("auction"), PlayerID: f.id("ann"), ExpiresAt: later}}, page)
 	}},
 	{"a rental is overdue wherever it is, until it is destroyed", func(f *fixture) {
 		noon := noon.AddDate(-1, 0, 0)
