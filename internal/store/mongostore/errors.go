@@ -16,7 +16,6 @@ const (
 	codeLockTimeout                 = 24
 	codeNamespaceExists             = 48
 	codeWriteConflict               = 112
-	codeCommandNotSupported         = 115
 	codeValidationFailure           = 121
 	codeNoSuchTransaction           = 251
 	codeTransactionExpired          = 290

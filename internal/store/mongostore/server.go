@@ -21,11 +21,19 @@ func (s *Store) CheckServer(ctx context.Context) (warnings []string, err error) 
 		return nil, err
 	}
 	var reply struct {
-		Seconds int `bson:"transactionLifetimeLimitSeconds"`
+		Seconds       int `bson:"transactionLifetimeLimitSeconds"`
+		Compatibility struct {
+			Version string `bson:"version"`
+		} `bson:"featureCompatibilityVersion"`
 	}
-	ask := bson.D{{Key: "getParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 1}}
-	// Reading the limit takes a privilege that the processor need not have.
+	ask := bson.D{{Key: "getParameter", Value: 1}, {Key: "transactionLifetimeLimitSeconds", Value: 1}, {Key: "featureCompatibilityVersion", Value: 1}}
+	// Reading these takes a privilege that the processor need not have.
 	_ = s.db.Client().Database("admin").RunCommand(ctx, ask).Decode(&reply)
+	// It is no refusal: 8.0.23 runs bulkWrite at that version.
+	if reply.Compatibility.Version == "7.0" {
+		warnings = append(warnings, "MongoDB is at feature compatibility version 7.0, and commits need bulkWrite, a feature of 8.0; "+
+			`if they fail, run db.adminCommand({setFeatureCompatibilityVersion: "8.0", confirm: true})`)
+	}
 	if limit := time.Duration(reply.Seconds) * time.Second; limit > longestTransaction {
 		warnings = append(warnings, fmt.Sprintf("a frozen processor can block its partitions for %v, which is MongoDB's "+
 			"transactionLifetimeLimitSeconds; set that to 8", limit))
@@ -49,21 +57,5 @@ func (s *Store) checkSuitable(ctx context.Context) error {
 	if hello.MaxWireVersion < wireVersionOfMongoDB8 {
 		return fmt.Errorf("%w: MongoDB is older than 8.0", store.ErrUnsuitableServer)
 	}
-	return s.checkBulkWrite(ctx)
-}
-
-// checkBulkWrite tries a write that matches nothing. Asking for the feature compatibility version
-// would take a privilege that the processor need not have.
-func (s *Store) checkBulkWrite(ctx context.Context) error {
-	nothing, err := encode(equals("_id", "none"))
-	if err != nil {
-		return err
-	}
-	probe := &bulk{database: s.db.Name()}
-	probe.update(settings, nothing, nothing)
-	if _, err = probe.run(ctx, s.db.Client()); hasCode(err, codeCommandNotSupported) {
-		return fmt.Errorf("%w: MongoDB has no bulkWrite while its feature compatibility version is below 8.0; "+
-			`run db.adminCommand({setFeatureCompatibilityVersion: "8.0", confirm: true})`, store.ErrUnsuitableServer)
-	}
-	return err
+	return nil
 }
