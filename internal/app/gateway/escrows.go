@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -118,6 +119,9 @@ func (g *gateway) addEscrowRoutes() {
 func (g *gateway) searchMarket(ctx context.Context, in *marketInput) (page[order], error) {
 	if in.Stat == "" && (in.MinValue.given || in.MaxValue.given) {
 		return page[order]{}, huma.Error422UnprocessableEntity("minValue and maxValue bound an affix: name it with stat.")
+	}
+	if math.IsNaN(in.MinValue.value) || math.IsNaN(in.MaxValue.value) {
+		return page[order]{}, huma.Error422UnprocessableEntity("minValue and maxValue must be numbers.")
 	}
 	open, err := g.escrows.SearchMarket(ctx, store.MarketQuery{
 		Currency: string(in.Currency), MinPrice: in.MinPrice, MaxPrice: in.MaxPrice, Auction: in.Auction.pointer(),

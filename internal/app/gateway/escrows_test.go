@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -85,6 +86,7 @@ func checkMarket(t *testing.T, r *rig) {
 	require.Equal(t, listed[2:3], escrowIDs(t, r, ordersRoute, "playerId", "rival", "role", "bidder"))
 	require.Equal(t, "cancelled", read[escrow](t, r, "/v1/orders/{orderId}", "orderId", listed[4]).Status)
 
+	r.refused(t, http.StatusUnprocessableEntity, "maxValue", "/v1/orders", "stat", "attack", "maxValue", "NaN")
 	late, err := r.env.State().SearchMarket(t.Context(), store.MarketQuery{}, time.Now().AddDate(0, 0, 3), store.Paging{Limit: 9})
 	require.NoError(t, err)
 	require.Empty(t, late.Items)

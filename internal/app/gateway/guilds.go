@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/satchel/satchel/internal/core/state"
@@ -42,12 +43,24 @@ func (g *gateway) addGuildRoutes() {
 		})
 	get(g, "/v1/guilds/{guildId}", "getGuild", "A guild's roster",
 		func(ctx context.Context, in *guildInput) (guild, error) {
-			roster, err := store.Find[*state.Guild](ctx, g.documents, string(in.GuildID))
+			roster, err := g.roster(ctx, in.GuildID)
 			return found("guild", in.GuildID, roster, err, func(r *state.Guild) guild { return guild{r.ID, r.Members} })
 		})
 	get(g, "/v1/guilds/{guildId}/vault", "getVault", "A guild's goods",
 		func(ctx context.Context, in *guildInput) (vault, error) {
+			if roster, err := g.roster(ctx, in.GuildID); roster == nil {
+				return vault{}, cmp.Or(err, noSuch("guild", in.GuildID))
+			}
 			stored, held, err := g.guilds.Vault(ctx, string(in.GuildID))
 			return found("guild", in.GuildID, stored, err, func(v *state.Vault) vault { return vault{v.ID, v.Goods, held} })
 		})
+}
+
+// roster returns nil for a guild that was never made, or was disbanded.
+func (g *gateway) roster(ctx context.Context, guildID id) (*state.Guild, error) {
+	roster, err := store.Find[*state.Guild](ctx, g.documents, string(guildID))
+	if roster == nil || len(roster.Members) == 0 {
+		return nil, err
+	}
+	return roster, err
 }

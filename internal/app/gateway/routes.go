@@ -117,9 +117,13 @@ func found[Stored, Out any](kind string, name id, document *Stored, err error, p
 		return out, err
 	}
 	if document == nil {
-		return out, huma.Error404NotFound(fmt.Sprintf("There is no %s %q.", kind, name))
+		return out, noSuch(kind, name)
 	}
 	return present(document), nil
+}
+
+func noSuch(kind string, name id) error {
+	return huma.Error404NotFound(fmt.Sprintf("There is no %s %q.", kind, name))
 }
 
 // presentPage converts each item of a stored page.

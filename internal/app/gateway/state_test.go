@@ -149,6 +149,11 @@ func checkGuilds(t *testing.T, r *rig) {
 	filled := read[vault](t, r, "/v1/guilds/{guildId}/vault", "guildId", "g2")
 	require.EqualValues(t, 20, filled.Goods.Currencies["gold"])
 	require.Equal(t, made, each(filled.Instances, instanceID))
+
+	r.do(t, "founder", commands.GuildDisband{GuildID: "g3"})
+	r.refused(t, http.StatusNotFound, "no guild", "/v1/guilds/{guildId}", "guildId", "g3")
+	r.refused(t, http.StatusNotFound, "no guild", "/v1/guilds/{guildId}/vault", "guildId", "g3")
+	require.Len(t, list[membership](t, r, route, "playerId", "founder"), 2)
 	require.Empty(t, read[vault](t, r, "/v1/guilds/{guildId}/vault", "guildId", "g1").Instances)
 }
 
