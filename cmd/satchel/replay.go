@@ -15,6 +15,7 @@ type replayCommand struct {
 	All       bool      `xor:"which" required:"" help:"Rebuild every partition."`
 	Into      *string   `placeholder:"DATABASE" help:"Build a copy in this empty database, and leave the one that serves alone."`
 	Until     time.Time `placeholder:"TIME" help:"With --into, stop at this moment, as in 2030-01-02T15:04:05Z."`
+	CatchUp   bool      `help:"With --all, after an earlier replay into this database, read only the events since."`
 	recoveryFlags
 }
 
@@ -36,7 +37,7 @@ func (c replayCommand) Run(ctx context.Context, env *service.Env) error {
 	}
 	meter, began := &progressMeter{}, time.Now()
 	summary, err := replay.Run(ctx, replay.Config{
-		Namespace: env.Namespace, Log: env.Kafka, Store: env.StateIn(name), Partitions: c.Partition, Copy: c.Into != nil, Until: c.Until,
+		Namespace: env.Namespace, Log: env.Kafka, Store: env.StateIn(name), Partitions: c.Partition, Copy: c.Into != nil, Until: c.Until, CatchUp: c.CatchUp,
 		Workers: c.Workers, Memory: c.MemoryMB << 20,
 		Progress: func(stage replay.Stage, done, total int64) { meter.show(string(stage), done, total) },
 	})

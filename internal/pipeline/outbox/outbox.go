@@ -23,10 +23,18 @@ const (
 	ledgerPage  = 1000
 )
 
+// Store is the part of store.Store that publishing takes.
+type Store interface {
+	Partitions(ctx context.Context) ([]store.Partition, error)
+	Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error)
+	RecordPublished(ctx context.Context, marks map[int]store.Published) error
+	LowerPublished(ctx context.Context, marks map[int]store.Published) error
+}
+
 // Outbox serves one goroutine. Any number may publish one partition at once: each starts from a
 // position known to be on the topic and goes in order, so the worst that they cause is a repeat.
 type Outbox struct {
-	store     store.Store
+	store     Store
 	log       stream.Log
 	namespace stream.Namespace
 	clock     clock.Clock
@@ -43,7 +51,7 @@ type Outbox struct {
 }
 
 // New returns an outbox that knows nothing yet.
-func New(s store.Store, log stream.Log, namespace stream.Namespace, c clock.Clock) *Outbox {
+func New(s Store, log stream.Log, namespace stream.Namespace, c clock.Clock) *Outbox {
 	o := &Outbox{store: s, log: log, namespace: namespace, clock: c}
 	o.forget()
 	return o

@@ -17,12 +17,21 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
+// RepairStore is the part of store.Store that repairs take.
+type RepairStore interface {
+	outbox.Store
+	Format(ctx context.Context) (format.Format, error)
+	RaiseFormat(ctx context.Context, to format.Format) error
+	TakeOver(ctx context.Context, partitions []int, token string, active format.Format) error
+	Begin(ctx context.Context) (store.Tx, error)
+}
+
 // Repairs are what an operator may do to a partition that a processor will not serve. Each moves
 // an offset under the same fence as a commit, so it is safe while processors run.
 type Repairs struct {
 	Namespace stream.Namespace
 	Log       stream.Log
-	Store     store.Store
+	Store     RepairStore
 	Clock     clock.Clock
 }
 

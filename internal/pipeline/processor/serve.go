@@ -69,7 +69,7 @@ func (p *partition) passedMarkers() bool {
 	return p.owned() && len(p.queue) == 0 && p.readFrom > p.progress.Offset
 }
 
-func commitProgress(ctx context.Context, s store.Store, advances ...store.Advance) error {
+func commitProgress(ctx context.Context, s RepairStore, advances ...store.Advance) error {
 	tx, err := s.Begin(ctx)
 	if err != nil {
 		return err

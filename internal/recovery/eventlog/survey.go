@@ -50,6 +50,8 @@ type Survey struct {
 
 	topic     Topic
 	partition int
+	// known is the last position that is taken on trust, and neither checked nor visited.
+	known int64
 	// read is the span of offsets that has been checked.
 	read stream.Bounds
 	// highest is the highest position that came before its turn.
@@ -69,6 +71,16 @@ var digestSeed = maphash.MakeSeed()
 func (t Topic) Survey(partition int) *Survey {
 	return &Survey{Needs: map[int]int64{}, topic: t, partition: partition, window: digestWindow, unmatched: map[int64]uint64{}}
 }
+
+// SurveyFrom starts a check after an event that the caller has, at its position and offset.
+func (t Topic) SurveyFrom(partition int, position, offset int64) *Survey {
+	s := t.Survey(partition)
+	s.known, s.Last, s.read = position, Mark{Position: position, Offset: offset}, stream.Bounds{Start: offset + 1, End: offset + 1}
+	return s
+}
+
+// Count is how many events Events visits.
+func (s *Survey) Count() int64 { return s.Last.Position - s.known }
 
 // head is as much of an event as a survey reads.
 type head struct {
@@ -142,21 +154,24 @@ func (s *Survey) accept(h *head, record stream.Record) {
 	for _, origin := range h.Data.Replay.After {
 		s.Needs[origin.Partition] = max(s.Needs[origin.Partition], origin.Position)
 	}
-	if digest := maphash.Bytes(digestSeed, record.Value); s.Last.Position <= s.window {
+	if digest := maphash.Bytes(digestSeed, record.Value); s.Count() <= s.window {
 		s.recent = append(s.recent, digest)
 	} else {
-		s.recent[(s.Last.Position-1)%s.window] = digest
+		s.recent[(s.Count()-1)%s.window] = digest
 	}
 }
 
 func (s *Survey) outOfTurn(ctx context.Context, whole stream.Bounds, position int64, record stream.Record) error {
+	if position <= s.known {
+		return nil
+	}
 	digest := maphash.Bytes(digestSeed, record.Value)
 	if position > s.Last.Position {
 		s.highest = max(s.highest, position)
 	}
 	known, ok := s.unmatched[position]
 	if position <= s.Last.Position && position > s.Last.Position-s.window {
-		known, ok = s.recent[(position-1)%s.window], true
+		known, ok = s.recent[(position-s.known-1)%s.window], true
 	}
 	switch {
 	case ok && known != digest:
@@ -205,10 +220,10 @@ func (s *Survey) damage(format string, args ...any) error {
 
 // Events visits the events up to Last, each once and in order, with the record that carries it.
 func (s *Survey) Events(ctx context.Context, visit func(*state.Event, stream.Record) error) error {
-	if s.Last.Position == 0 {
+	if s.Count() == 0 {
 		return nil
 	}
-	next := int64(1)
+	next := s.known + 1
 	err := s.topic.records(ctx, s.partition, stream.Bounds{Start: s.read.Start, End: s.Last.Offset + 1}, func(record stream.Record) (bool, error) {
 		event, err := state.Decode(record.Value)
 		if err != nil {

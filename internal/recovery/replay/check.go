@@ -51,6 +51,14 @@ func (r *run) check(ctx context.Context) error {
 	if err := r.chooseToken(stored); err != nil {
 		return err
 	}
+	if r.CatchUp {
+		if err := r.checkCatchUp(stored); err != nil {
+			return err
+		}
+		if err := r.resumeSurveys(ctx, stored); err != nil {
+			return err
+		}
+	}
 
 	surveyed := r.Partitions
 	if !r.Until.IsZero() {
@@ -118,8 +126,10 @@ func (r *run) survey(ctx context.Context, partitions []int) error {
 	}
 	var records int64
 	for _, number := range partitions {
-		r.surveys[number] = r.topic.Survey(number)
-		records += bounds[number].End - bounds[number].Start
+		if r.surveys[number] == nil {
+			r.surveys[number] = r.topic.Survey(number)
+		}
+		records += bounds[number].End - max(bounds[number].Start, r.surveys[number].Last.Offset)
 	}
 	r.begin(Checking, records)
 	err = eventlog.Each(ctx, r.Workers, partitions, func(ctx context.Context, number int) error {

@@ -24,13 +24,14 @@ func (r *run) rebuildPartition(ctx context.Context, partition int) error {
 		Partition: partition,
 		Budget:    r.Memory * 3 / 4 / r.Workers,
 		Read: func(first bool, apply func(*state.Event)) error {
-			if first {
-				return r.readAndRestore(ctx, partition, apply)
-			}
-			return r.surveys[partition].Events(ctx, func(event *state.Event, _ stream.Record) error {
+			visit := func(event *state.Event, _ stream.Record) error {
 				apply(event)
 				return nil
-			})
+			}
+			if first {
+				return r.readAndRestore(ctx, partition, visit)
+			}
+			return r.surveys[partition].Events(ctx, visit)
 		},
 		Done: func(players []state.Owned) error {
 			players = slices.DeleteFunc(players, func(p state.Owned) bool { return p.Profile.Version == 0 })
@@ -41,12 +42,14 @@ func (r *run) rebuildPartition(ctx context.Context, partition int) error {
 }
 
 // readAndRestore passes the events on, and restores the ledger and shared documents as it goes.
-func (r *run) readAndRestore(ctx context.Context, partition int, apply func(*state.Event)) error {
+func (r *run) readAndRestore(ctx context.Context, partition int, visit func(*state.Event, stream.Record) error) error {
 	survey := r.surveys[partition]
 	var entries []store.Entry
 	size := 0
 	return survey.Events(ctx, func(event *state.Event, record stream.Record) error {
-		apply(event)
+		if err := visit(event, record); err != nil {
+			return err
+		}
 		if err := r.keepShared(ctx, event.Documents(), len(record.Value)); err != nil {
 			return err
 		}

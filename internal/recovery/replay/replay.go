@@ -36,6 +36,8 @@ type Config struct {
 	// Until, in a copy, leaves out each partition's events from the first that is later, except
 	// those that an included event depends on.
 	Until time.Time
+	// CatchUp reads only the events that came after the replay that last filled Store.
+	CatchUp bool
 	// Workers is how many partitions are read at once. The default is two for each CPU, up to 16.
 	Workers int
 	// Memory is roughly the bytes spent on documents in progress. The default is 256 MiB.
@@ -113,11 +115,12 @@ func Run(ctx context.Context, config Config) (*Summary, error) {
 		}
 		return nil, fmt.Errorf("%w: %w", ErrUnfinished, err)
 	}
-	summary := &Summary{Positions: map[int]int64{}, Players: int64(len(r.explained))}
+	slices.Sort(r.explained) // a catch-up may write a player more than once
+	summary := &Summary{Positions: map[int]int64{}, Players: int64(len(slices.Compact(r.explained)))}
 	for _, partition := range r.Partitions {
 		survey := r.surveys[partition]
 		summary.Positions[partition] = survey.Last.Position
-		summary.Events += survey.Last.Position
+		summary.Events += survey.Count()
 		summary.Foreign += survey.Foreign
 	}
 	return summary, nil
@@ -170,17 +173,23 @@ func (r *run) rebuild(ctx context.Context) (err error) {
 
 	var events int64
 	for _, partition := range r.Partitions {
-		events += r.surveys[partition].Last.Position
+		events += r.surveys[partition].Count()
 	}
 	r.begin(Rebuilding, events)
-	if err := eventlog.Each(ctx, r.Workers, r.Partitions, r.rebuildPartition); err != nil {
+	each := r.rebuildPartition
+	if r.CatchUp {
+		each = r.catchUpPartition
+	}
+	if err := eventlog.Each(ctx, r.Workers, r.Partitions, each); err != nil {
 		return err
 	}
 	if err := r.finishShared(ctx); err != nil {
 		return err
 	}
-	if err := r.removeUnexplained(ctx); err != nil {
-		return err
+	if !r.CatchUp {
+		if err := r.removeUnexplained(ctx); err != nil {
+			return err
+		}
 	}
 	return r.Store.EndReplay(ctx, r.token, r.rebuilt())
 }

@@ -23,6 +23,7 @@ import (
 
 // Store is everything that the processor, replay and verify ask of a database.
 type Store interface {
+	store.Store
 	replay.Store
 	verify.Store
 }
