@@ -51,6 +51,9 @@ func TestEveryMetricNamedIsServedAndEveryOneServedIsDocumented(t *testing.T) {
 	for _, match := range metricType.FindAllStringSubmatch(served, -1) {
 		families = append(families, match[1])
 	}
+	if testenv.OnPostgres() {
+		manual += read(t, "docs/postgresql.md")
+	}
 	documented := metricName.FindAllString(manual, -1)
 	assert.Subset(t, documented, families)
 	assert.Subset(t, families, documented)

@@ -15,7 +15,7 @@ FROM (
   FROM NS.player_documents, jsonb_to_recordset(NS.as_jsonb(body) -> 'slots') s("templateId" text, quantity bigint, "instanceId" text)
   WHERE part LIKE 'chunk:%' AND s."instanceId" IS NULL
   UNION ALL
-  SELECT holder, 'item:' || template_id, 1 FROM NS.shared_documents WHERE holder IS NOT NULL
+  SELECT holder, 'item:' || template_id, 1 FROM NS.shared_documents WHERE kind = 'instance' AND holder IS NOT NULL
 ) held
 GROUP BY player_id, asset;
 

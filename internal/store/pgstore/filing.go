@@ -20,7 +20,7 @@ type filing struct {
 	WrittenPosition  int64      `json:"written_position"`
 	UpdatedAt        time.Time  `json:"updated_at"`
 
-	ExpiresAt  *time.Time `json:"expires_at,omitzero"`
+	ExpiresAt  *time.Time `json:"expires_at,omitempty"`
 	ExpiresFor string     `json:"expires_for,omitzero"`
 	// Holder is the player who carries or wears an instance.
 	Holder   string `json:"holder,omitzero"`
@@ -31,7 +31,7 @@ type filing struct {
 	Sender    string     `json:"sender,omitzero"`
 	Recipient string     `json:"recipient,omitzero"`
 	Bidder    string     `json:"bidder,omitzero"`
-	SentAt    *time.Time `json:"sent_at,omitzero"`
+	SentAt    *time.Time `json:"sent_at,omitempty"`
 	Sequence  *int64     `json:"sequence,omitzero"`
 	// Currencies and Items are what a mail holds. An empty item stands for its instances.
 	Currencies []string `json:"currencies,omitzero"`

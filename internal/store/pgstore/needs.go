@@ -45,7 +45,7 @@ func (t *trip) inboxes(ctx context.Context, found [][]*state.Mail, inboxes []sta
 		}
 		searches[i] = s
 	}
-	query := t.add(`
+	query := t.addTop(`
 		SELECT `+documentColumns+`, s.index
 		FROM json_to_recordset($1) s(index integer, player text, most bigint, at timestamptz,
 				free_slot boolean, stacks text[], currencies text[], all_but boolean),

@@ -54,6 +54,8 @@ func (s *Store) SearchMarket(ctx context.Context, q store.MarketQuery, now time.
 	}
 	if q.TemplateID != "" {
 		l.ranges = []string{l.bind("template_id = ?", q.TemplateID), l.bind("template_id = ?", mixed)}
+	} else {
+		l.where("kind = 'order'")
 	}
 	if lot := l.lotConditions(q); lot != nil {
 		l.where("EXISTS (SELECT FROM jsonb_to_recordset(lots) l(template_id text, upgrade_level bigint, affixes jsonb) WHERE " +

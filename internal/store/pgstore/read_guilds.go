@@ -29,6 +29,7 @@ func (s *Store) PlayerGuilds(ctx context.Context, playerID string, paging store.
 	}
 	var found []*state.Guild
 	err = s.read(ctx, func(t *trip) {
+		t.add("SET LOCAL enable_bitmapscan = on") // the only way to read a GIN index
 		query := t.add(`
 			SELECT id, NS.as_jsonb(body) -> 'members' -> (array_position(members, $1) - 1) FROM (
 				SELECT * FROM (SELECT id, members, body FROM NS.shared_documents WHERE members @> ARRAY[$1::text] OFFSET 0) joined

@@ -70,7 +70,7 @@ func page[D state.Document](ctx context.Context, s *Store, l *listing, paging st
 	var found []D
 	sql := l.sql(paging.Limit)
 	err = s.read(ctx, func(t *trip) {
-		sharedDocuments(ctx, t, t.add(sql, l.arguments...), func(d D) { found = append(found, d) })
+		sharedDocuments(ctx, t, t.addTop(sql, l.arguments...), func(d D) { found = append(found, d) })
 	})
 	return fill(paging, found, err)
 }

@@ -74,7 +74,7 @@ func (s *Store) Inventory(ctx context.Context, playerID string) (h store.Holding
 	err = s.read(ctx, func(t *trip) {
 		t.holdings(ctx, &h, playerID, 0, lastChunk, lastChunk)
 		t.counters(ctx, &h, playerID)
-		t.instances(ctx, &h.Instances, "WHERE holder = $1 ORDER BY location, id", playerID)
+		t.instances(ctx, &h.Instances, "WHERE kind = 'instance' AND holder = $1 ORDER BY location, id", playerID)
 	})
 	return h, err
 }
@@ -88,6 +88,8 @@ func (s *Store) PlayerInstances(ctx context.Context, playerID, location, templat
 	}
 	if templateID != "" {
 		l.where("template_id = ?", templateID)
+	} else {
+		l.where("kind = 'instance'")
 	}
 	return page[*state.Instance](ctx, s, l, paging)
 }

@@ -107,13 +107,14 @@ CREATE TABLE IF NOT EXISTS NS.shared_documents (
       || @.price < 0 || @.bid < 0 || @.upgradeLevel < 0 || @.durability < 0)' END)
 ) WITH (fillfactor = 85, autovacuum_vacuum_scale_factor = 0.01, autovacuum_analyze_scale_factor = 0.02);
 
+-- A query by template leaves out the kind, which keeps the planner from the index that has no template.
 CREATE INDEX IF NOT EXISTS by_deadline ON NS.shared_documents (kind, expires_at, id) WHERE expires_at IS NOT NULL;
-CREATE INDEX IF NOT EXISTS instances_by_location ON NS.shared_documents (holder, location, id) WHERE holder IS NOT NULL;
+CREATE INDEX IF NOT EXISTS instances_by_location ON NS.shared_documents (holder, location, id) WHERE kind = 'instance' AND holder IS NOT NULL;
 CREATE INDEX IF NOT EXISTS instances_by_template ON NS.shared_documents (holder, template_id, location, id) WHERE holder IS NOT NULL;
 CREATE INDEX IF NOT EXISTS escrows_by_sender ON NS.shared_documents (sender, kind, id) WHERE sender IS NOT NULL;
 CREATE INDEX IF NOT EXISTS inboxes ON NS.shared_documents (recipient, sent_at, sequence, id) WHERE kind = 'mail' AND recipient IS NOT NULL;
 CREATE INDEX IF NOT EXISTS trades_by_recipient ON NS.shared_documents (recipient, id) WHERE kind = 'trade' AND recipient IS NOT NULL;
 CREATE INDEX IF NOT EXISTS orders_by_bidder ON NS.shared_documents (bidder, id) WHERE bidder IS NOT NULL;
-CREATE INDEX IF NOT EXISTS orders_by_price ON NS.shared_documents (currency, price, id) WHERE currency IS NOT NULL;
+CREATE INDEX IF NOT EXISTS orders_by_price ON NS.shared_documents (currency, price, id) WHERE kind = 'order' AND currency IS NOT NULL;
 CREATE INDEX IF NOT EXISTS orders_by_template ON NS.shared_documents (template_id, currency, price, id) WHERE currency IS NOT NULL;
 CREATE INDEX IF NOT EXISTS guilds_by_member ON NS.shared_documents USING gin (members) WITH (fastupdate = off) WHERE members IS NOT NULL;

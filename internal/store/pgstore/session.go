@@ -27,10 +27,12 @@ const (
 // Each statement here is written for one index. A small or new table would otherwise be scanned
 // for every batch, and the planner's estimate of a large batch would start the JIT compiler.
 const byIndex = `set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-	set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)`
+	set_config('enable_mergejoin', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
 
-// The limits are shorter than callTimeout, so that the server gives up first and says why.
-const asWriter = byIndex + `, set_config('lock_timeout', '2s', true), set_config('statement_timeout', '15s', true),
+// The limits are shorter than callTimeout, so that the server gives up first and says why. The
+// memory keeps a batch's arrays out of temporary files.
+const asWriter = byIndex + `, set_config('work_mem', '32MB', true),
+	set_config('lock_timeout', '2s', true), set_config('statement_timeout', '15s', true),
 	set_config('idle_in_transaction_session_timeout', '` + frozenAfter + `', true), ` + durably
 
 // Any value but off waits for the disk, and is the operator's choice about standbys.
@@ -60,6 +62,14 @@ func (t *trip) add(sql string, arguments ...any) *pgx.QueuedQuery {
 func (t *trip) begin(m mode) {
 	t.add("BEGIN ISOLATION LEVEL " + m.isolation)
 	t.add("SELECT " + m.settings)
+}
+
+// addTop adds a query for the first rows in the order of an index. The planner takes related
+// columns for independent, so it expects few matches, and would fetch and sort them all.
+func (t *trip) addTop(sql string, arguments ...any) *pgx.QueuedQuery {
+	t.add("SET LOCAL enable_sort = off")
+	defer t.add("SET LOCAL enable_sort = on")
+	return t.add(sql, arguments...)
 }
 
 // each has visit called with every row of a query scanned into the destinations.

@@ -123,7 +123,7 @@ func (s *Store) Document(ctx context.Context, key state.Key) (found state.Docume
 func (s *Store) Overdue(ctx context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) (due []store.Deadline, err error) {
 	err = s.read(ctx, func(t *trip) {
 		var d store.Deadline
-		query := t.add(`SELECT id, coalesce(expires_for, ''), expires_at FROM NS.shared_documents
+		query := t.addTop(`SELECT id, coalesce(expires_for, ''), expires_at FROM NS.shared_documents
 			WHERE kind = $1 AND expires_at <= $2 AND (expires_at, id) > ($3, $4) ORDER BY expires_at, id LIMIT $5`,
 			string(kind), now, after.ExpiresAt, after.ID, limit)
 		t.each(query, []any{&d.ID, &d.PlayerID, &d.ExpiresAt}, func() error {
