@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/core/format"
+	harness "github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
@@ -167,6 +167,11 @@ func TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped(t *testing.T) 
 		"validation": func(r *rig) store.Store {
 			_, err := r.store.Prepare(r.t.Context(), store.Settings{Format: format.Latest, Partitions: partitionCount, Secret: []byte("secret")})
 			require.NoError(r.t, err)
+			if r.Postgres != nil {
+				_, err := r.Postgres.Exec(r.t.Context(), "ALTER TABLE "+r.StateName()+".player_documents ADD CONSTRAINT validation CHECK (player_id <> '"+poison+"')")
+				require.NoError(r.t, err)
+				return r.store
+			}
 			require.NoError(r.t, r.StateDB().RunCommand(r.t.Context(), bson.D{
 				{Key: "collMod", Value: "players"}, {Key: "validator", Value: bson.M{"_id": bson.M{"$ne": poison}}},
 			}).Err())
@@ -216,14 +221,12 @@ func TestACommandThatAlwaysFailsStopsOnlyItsPartitionUntilSkipped(t *testing.T) 
 }
 
 func TestADamagedPlayerStopsOnlyItsPartition(t *testing.T) {
-	for name, damage := range map[string]func(context.Context, *mongo.Collection) error{
-		"deleted, with its bag left": func(ctx context.Context, players *mongo.Collection) error {
-			_, err := players.DeleteOne(ctx, bson.M{"_id": alice})
-			return err
-		},
-		"unreadable": func(ctx context.Context, players *mongo.Collection) error {
-			_, err := players.UpdateByID(ctx, alice, bson.M{"$set": bson.M{"level": "high"}})
-			return err
+	filter, profile := `{"_id":"`+alice+`"}`, " WHERE player_id = '"+alice+"' AND part = 'profile'"
+	for name, damage := range map[string]struct{ command, statement string }{
+		"deleted, with its bag left": {harness.Delete("players", filter), "DELETE FROM player_documents" + profile},
+		"unreadable": {
+			harness.Update("players", filter, `{"$set":{"level":"high"}}`),
+			`UPDATE player_documents SET body = body::jsonb || '{"level":"high"}'` + profile,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -235,7 +238,7 @@ func TestADamagedPlayerStopsOnlyItsPartition(t *testing.T) {
 			_, stop := r.run(r.config())
 			r.await("first")
 			stop()
-			require.NoError(t, damage(t.Context(), r.StateDB().Collection("players")))
+			harness.On(t, r.Env).Change(t, damage.command, damage.statement)
 			r.send(ore("second"))
 			r.send(grant(bob, "beside", 1))
 			lane, _ := r.run(r.config())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/catalog"
+	harness "github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
@@ -240,4 +241,9 @@ func (h appendHook) Append(ctx context.Context, batches []stream.Batch) []stream
 		}
 	}
 	return outcomes
+}
+
+// change sets fields of a MongoDB document, or runs the statement on PostgreSQL.
+func (r *rig) change(collection, filter, fields, statement string) {
+	harness.On(r.t, r.Env).Change(r.t, harness.Update(collection, filter, `{"$set":`+fields+`}`), statement)
 }

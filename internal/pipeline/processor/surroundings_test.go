@@ -2,13 +2,13 @@ package processor_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/testenv"
@@ -136,10 +136,8 @@ func TestALateRepeatDoesNotHideThatAnotherPartitionIsAhead(t *testing.T) {
 	first := r.records(r.Namespace.Events())[:1]
 	require.NoError(t, r.Kafka.Append(t.Context(), []stream.Batch{{Topic: r.Namespace.Events(), Records: first}})[0].Err)
 	// Partition 0 as a backup taken after its first command would have it.
-	for collection, offset := range map[string]int{"partitions": 1, "published": 0} {
-		_, err := r.StateDB().Collection(collection).UpdateByID(t.Context(), 0, bson.M{"$set": bson.M{"position": 1, "offset": offset}})
-		require.NoError(t, err)
-	}
+	r.change("partitions", `{"_id":0}`, `{"position":1,"offset":1}`, "UPDATE partitions SET position = 1, next_offset = 1 WHERE number = 0")
+	r.change("published", `{"_id":0}`, `{"position":1,"offset":0}`, "UPDATE published SET position = 1, event_offset = 0 WHERE number = 0")
 	r.send(grant(bob, "waits", 1))
 	lane, _ := r.run(r.config(), 1)
 	r.awaitProblem(lane, "the database is behind", "partition 0 has event 2", "satchel replay --all")
@@ -149,8 +147,7 @@ func TestALateRepeatDoesNotHideThatAnotherPartitionIsAhead(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.served()
-	_, err := r.StateDB().Collection("settings").UpdateByID(t.Context(), "settings", bson.M{"$set": bson.M{"format": format.Latest + 1}})
-	require.NoError(t, err)
+	r.change("settings", `{}`, fmt.Sprintf(`{"format":%d}`, format.Latest+1), "UPDATE settings SET format = format + 1")
 	lane, _ := r.run(r.config())
 	r.awaitProblem(lane, "format is newer", "run a later release")
 }
