@@ -61,12 +61,14 @@ linters:
             - pkg: github.com/satchel/satchel/internal/log/stream/memlog
         # Only the wiring names a database.
         databases:
-          files: ["**/internal/pipeline/**", "**/internal/recovery/**", "**/internal/log/**", "**/internal/app/**", "**/cmd/**", "**/pkg/client/**", "!**/internal/app/service/**", "!**/internal/app/servers/**", "!$test"]
+          files: ["**/internal/pipeline/**", "**/internal/recovery/**", "**/internal/log/**", "**/internal/views/{copies,fold,query}/**", "**/internal/app/**", "**/cmd/**", "**/pkg/client/**", "!**/internal/app/service/**", "!**/internal/app/servers/**", "!$test"]
           deny:
             - pkg: go.mongodb.org
             - pkg: github.com/jackc
             - pkg: github.com/satchel/satchel/internal/store/mongostore
             - pkg: github.com/satchel/satchel/internal/store/pgstore
+            - pkg: github.com/satchel/satchel/internal/views/mongoviews
+            - pkg: github.com/satchel/satchel/internal/views/pgviews
     nolintlint:
       require-explanation: true
       require-specific: true

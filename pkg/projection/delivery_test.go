@@ -136,6 +136,12 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 	f.publish(1, 1)
 	f.expect("a", 1, 1)
 	f.expect("a", 0, 1)
+
+	// So a value looks when it is too long to be read whole.
+	f.append(1, `{"data":{"schemaVersion":3,"replay":"cut sh`)
+	runner.stop()
+	f.alter("a", 1, func(c *copies.Copy) { c.Partitions[0].Offset = 3 })
+	f.start(tally("a", nil)).awaitProblem("partition 1, offset 1: the event has schemaVersion 3")
 }
 
 func TestARecreatedTopicIsReadFromItsStart(t *testing.T) {
