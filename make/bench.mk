@@ -12,5 +12,5 @@ bench-tiny: database kafka-jars
 ci-extra:: bench-tiny
 
 .PHONY: bench-parts
-bench-parts: database kafka-jars test-programs ## Measure a neighbour's wait, a large bag, a busy vault, expiry and a long history
-	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'Neighbour|LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views
+bench-parts: database kafka-jars test-programs ## Measure a neighbour's wait, the slowest commands, a large bag, a busy vault, expiry and a long history
+	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'Neighbour|Slowest|LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views
