@@ -114,6 +114,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.ItemMove{From: 130, To: 131}, cmds.PlayerUpdate{BagSlots: &size},
 		cmds.ItemEquip{InstanceID: gear[0]}, cmds.ItemUnequip{Slot: "weapon"}, cmds.ItemUpgrade{InstanceID: gear[0]},
 		cmds.ItemRepair{InstanceID: gear[0]}, cmds.ItemWear{InstanceID: gear[0], Amount: 1}, cmds.ItemLock{InstanceID: gear[0], Locked: true},
+		cmds.ItemSetProperties{InstanceID: gear[0], Properties: fmt.Appendf(nil, `{"note":"%01000d"}`, 0)}, cmds.CounterSet{Name: "pity:chest", Value: 1},
 		cmds.MailGrant{Goods: one}, cmds.MailSend{To: "p2", Goods: held}, cmds.MailClaim{}, cmds.MailDecline{MailID: mail},
 		cmds.TradeOffer{To: "p2", Give: held, Want: one}, cmds.TradeAccept{TradeID: trade}, cmds.TradeCancel{TradeID: trade},
 		cmds.MarketList{Goods: held, Currency: "gold", Price: 1}, cmds.MarketBuy{OrderID: order},
