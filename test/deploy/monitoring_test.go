@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	metricName = regexp.MustCompile(`satchel_[a-z_]+`)
-	metricType = regexp.MustCompile(`(?m)^# TYPE (satchel_\S+)`)
-	alertName  = regexp.MustCompile(`alert: (\w+)`)
+	metricName     = regexp.MustCompile(`satchel_[a-z_]+`)
+	postgresMetric = regexp.MustCompile(`satchel_postgres_[a-z_]+`)
+	metricType     = regexp.MustCompile(`(?m)^# TYPE (satchel_\S+)`)
+	alertName      = regexp.MustCompile(`alert: (\w+)`)
 )
 
 func TestEveryMetricNamedIsServedAndEveryOneServedIsDocumented(t *testing.T) {
@@ -52,7 +53,7 @@ func TestEveryMetricNamedIsServedAndEveryOneServedIsDocumented(t *testing.T) {
 		families = append(families, match[1])
 	}
 	if testenv.OnPostgres() {
-		manual += read(t, "docs/postgresql.md")
+		manual += strings.Join(postgresMetric.FindAllString(read(t, "docs/postgresql.md"), -1), " ")
 	}
 	documented := metricName.FindAllString(manual, -1)
 	assert.Subset(t, documented, families)

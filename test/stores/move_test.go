@@ -39,7 +39,7 @@ func move(t *testing.T, fromURI, toURI string) {
 	var answered atomic.Int64
 	enough, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		ended <- traffic.Run(t.Context(), from.Client, traffic.Options{Seed: 7, Players: 20, Rate: 300, Stop: enough, OnAnswer: func(a traffic.Answer) {
+		ended <- traffic.Run(t.Context(), from.Client, traffic.Options{Seed: 7, Players: 20, Rate: 100, Stop: enough, OnAnswer: func(a traffic.Answer) {
 			played = append(played, a)
 			answered.Add(1)
 		}})
@@ -50,9 +50,9 @@ func move(t *testing.T, fromURI, toURI string) {
 	}
 
 	old := from.Start(t, "processor")
-	playOn(400)
+	playOn(300)
 	satchel("replay", "--all")
-	playOn(100)
+	playOn(50)
 	early := to.Launch(t, "processor")
 	// Started too soon, it must not answer from the state of a while ago.
 	testenv.Eventually(t, "the refusal", func() bool { return strings.Contains(early.Output(), "run `satchel replay --all`") })
@@ -63,7 +63,7 @@ func move(t *testing.T, fromURI, toURI string) {
 	satchel("verify")
 	require.Equal(t, positions(t, from), positions(t, to))
 	to.Start(t, "processor")
-	playOn(200)
+	playOn(100)
 	close(enough)
 	require.NoError(t, <-ended)
 

@@ -7,7 +7,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 )
 
-func TestWastefulQueriesAreFound(t *testing.T) {
+func TestWastefulMongoQueriesAreFound(t *testing.T) {
 	db := Mongo(t)
 	things := db.Collection("things")
 	var documents []bson.M
