@@ -17,8 +17,8 @@ import (
 
 // Tables is one copy in one transaction. It implements fold.Writer and query.Tables.
 //
-// Rows are written as arrays, a statement for thousands. COPY would be little faster, and no timeout
-// ends a session whose client froze in the middle of one.
+// Rows are written as arrays, a statement for thousands. COPY is avoided because the idle timeout
+// would not end a session whose client froze in the middle of one.
 type Tables struct {
 	Tx    pgx.Tx
 	Names Names

@@ -9,6 +9,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/satchel/satchel/internal/views/query"
+	"github.com/satchel/satchel/pkg/events"
 	"github.com/satchel/satchel/pkg/projection/views"
 )
 
@@ -56,4 +57,18 @@ func TestAWalkThatOutgrowsMongoDBsMemoryIsRefused(t *testing.T) {
 	_, err := d.Transfers(withPatience(t), query.TransferQuery{Account: "player:hub"})
 	require.ErrorIs(t, err, query.ErrBadQuery)
 	require.ErrorContains(t, err, "fewer hops")
+}
+
+func TestAPlainStepInMongoHasOnlyTheFieldsOfFormatOne(t *testing.T) {
+	t.Parallel()
+	d, s := newDirect(t, views.Provenance()), newScript(time.Second)
+	s.change(events.Instance{InstanceID: "i"}, 1)
+	d.apply(s.events)
+	var step struct{ Instance bson.D }
+	require.NoError(t, d.collection(query.ProvenanceView, query.StepsTable).FindOne(t.Context(), bson.M{}).Decode(&step))
+	var fields []string
+	for _, field := range step.Instance {
+		fields = append(fields, field.Key)
+	}
+	require.Equal(t, []string{"instanceid", "templateid", "owner", "location", "upgradelevel", "durability", "affixes", "locked", "bound"}, fields)
 }

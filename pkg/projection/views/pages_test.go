@@ -30,6 +30,18 @@ func (s *script) addLargest(player string) *events.Event {
 	return s.add(player, postings...)
 }
 
+// change adds an event that leaves an instance at a version.
+func (s *script) change(instance events.Instance, version int64) {
+	var replay state.Replay
+	replay.Effects.Instances = []*state.Instance{{Instance: instance}}
+	replay.Effects.Instances[0].Version = version
+	text, err := json.Marshal(replay)
+	if err != nil {
+		panic(err)
+	}
+	s.add("p1").Data.Replay = text
+}
+
 // readPages follows cursors to the end, and checks each page's bytes.
 func readPages[T any](t *testing.T, read func(cursor string) (items []T, next string, err error)) (all []T, pages int) {
 	for cursor := ""; ; {
@@ -85,12 +97,7 @@ func TestProvenancePagesEndByBytesAndLoseNothing(t *testing.T) {
 	d, s := newDirect(t, views.Provenance()), newScript(time.Millisecond)
 	affixes := slices.Repeat([]commands.Affix{{Stat: strings.Repeat("s", 128), Value: 1}}, 300)
 	for version := range int64(steps) {
-		var replay state.Replay
-		replay.Effects.Instances = []*state.Instance{{Instance: events.Instance{InstanceID: "i", Affixes: affixes}}}
-		replay.Effects.Instances[0].Version = version + 1
-		text, err := json.Marshal(replay)
-		require.NoError(t, err)
-		s.add("p1").Data.Replay = text
+		s.change(events.Instance{InstanceID: "i", Affixes: affixes}, version+1)
 	}
 	d.apply(s.events)
 	life, pages := readPages(t, func(cursor string) ([]query.Step, string, error) {
@@ -102,6 +109,17 @@ func TestProvenancePagesEndByBytesAndLoseNothing(t *testing.T) {
 	for i, step := range life {
 		require.EqualValues(t, i+1, step.InstanceVersion)
 	}
+}
+
+func TestAStepKeepsARentalsDeadlineAndProperties(t *testing.T) {
+	t.Parallel()
+	d, s := newDirect(t, views.Provenance()), newScript(time.Second)
+	rental := events.Instance{InstanceID: "i", ExpiresAt: new(s.now), Properties: []byte(`{"z":"\u0000","$a.b":1.50}`)}
+	s.change(rental, 1)
+	d.apply(s.events)
+	life, err := d.Provenance(t.Context(), query.ProvenanceQuery{InstanceID: "i"})
+	require.NoError(t, err)
+	same(t, rental, life.Current)
 }
 
 func TestAnyIDIsKeptExactlyAndSortsByItsBytes(t *testing.T) {
