@@ -11,7 +11,7 @@ type Step struct {
 	// LootID is the table that the step opened: by name, or through an offer or an item.
 	LootID string `json:"lootId,omitempty"`
 	// Count is how many were bought, crafted, opened or used.
-	Count int64  `json:"count,omitempty"`
+	Count int64  `json:"count,omitzero"`
 	Draws []Draw `json:"draws,omitempty"`
 	// Postings is set only in a batch. Each pair is the index of a first posting and of the one after
 	// the last. What a step rolled is posted after the last step, so it can have two.
@@ -38,16 +38,16 @@ type Draw struct {
 	// Entry is the prize's place from 0, counting the table's entries and then its drops.
 	Entry int `json:"entry"`
 	// Also marks a further prize of the same roll. The draws without it count a table's rolls.
-	Also bool `json:"also,omitempty"`
+	Also bool `json:"also,omitzero"`
 	// Goods is what the player got, and Loot the table that the prize opened.
 	Goods commands.Goods `json:"goods,omitzero"`
 	Loot  string         `json:"loot,omitempty"`
 	// Pity says that pity had raised the entry's chance.
-	Pity bool `json:"pity,omitempty"`
+	Pity bool `json:"pity,omitzero"`
 	// Duplicate says that the copies in Replaced were past maxOwned. Goods has what came in their place.
-	Duplicate bool            `json:"duplicate,omitempty"`
+	Duplicate bool            `json:"duplicate,omitzero"`
 	Replaced  []commands.Item `json:"replaced,omitempty"`
 	// Times is set only if a command's draws would not fit its event. Each step then lists like
 	// draws once, with how often they came, and without Goods, Loot and Replaced.
-	Times int64 `json:"times,omitempty"`
+	Times int64 `json:"times,omitzero"`
 }
