@@ -62,7 +62,7 @@ type Instance struct {
 	Locked       bool             `json:"locked"`
 	Bound        bool             `json:"bound"`
 	// ExpiresAt is a rental's deadline, until it is destroyed.
-	ExpiresAt *time.Time `json:"expiresAt,omitempty" bson:",omitempty"`
+	ExpiresAt *time.Time `json:"expiresAt,omitempty" bson:"expiresAt,omitempty"`
 	// Properties is the game's own data, a JSON object.
-	Properties json.RawMessage `json:"properties,omitempty" bson:",omitempty"`
+	Properties json.RawMessage `json:"properties,omitempty" bson:"properties,omitempty"`
 }
