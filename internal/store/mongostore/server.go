@@ -51,11 +51,11 @@ func (s *Store) checkSuitable(ctx context.Context) error {
 		return err
 	}
 	if hello.SetName == "" && hello.Message != "isdbgrid" {
-		return fmt.Errorf("%w: MongoDB is not a replica set, which transactions need; "+
+		return fmt.Errorf("%w: it is not a replica set, which transactions need; "+
 			"start mongod with --replSet and run rs.initiate() (one member is enough)", store.ErrUnsuitableServer)
 	}
 	if hello.MaxWireVersion < wireVersionOfMongoDB8 {
-		return fmt.Errorf("%w: MongoDB is older than 8.0", store.ErrUnsuitableServer)
+		return fmt.Errorf("%w: it is older than MongoDB 8.0", store.ErrUnsuitableServer)
 	}
 	return nil
 }

@@ -80,6 +80,17 @@ func TestAnalystsQueryPostgresAsTheManualShows(t *testing.T) {
 		require.ErrorContains(t, err, "permission denied")
 	}
 
+	rows("SET enable_seqscan = off")
+	for _, selection := range []string{
+		"balances WHERE player_id = 'x'", "instances WHERE player_id = 'x'", "instances WHERE instance_id = 'x'", "orders WHERE order_id = 'x'",
+		"events WHERE player_id = 'x'", "postings WHERE player_id = 'x'",
+	} {
+		plan := strings.Join(rows("EXPLAIN SELECT * FROM "+selection), "\n")
+		require.Regexp(t, "Index Cond: .*'x'", plan)
+		require.NotRegexp(t, "Filter: .*'x'", plan)
+	}
+	rows("RESET enable_seqscan")
+
 	r.Play(t, 1, 300)
 	require.Empty(t, rows(`
 		WITH posted AS (
