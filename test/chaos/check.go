@@ -15,7 +15,7 @@ import (
 	"github.com/satchel/satchel/internal/views/query"
 )
 
-var viewNames = []string{query.AuditView, query.ProvenanceView, query.TransfersView, query.EconomyView}
+var viewNames = []string{query.AuditView, query.ProvenanceView, query.TransfersView, query.EconomyView, query.SalesView}
 
 // check runs once every answer is in.
 func check(ctx context.Context, c *cluster, j *journal) error {

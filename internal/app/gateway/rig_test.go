@@ -221,7 +221,7 @@ func (r *rig) settle(t *testing.T) {
 				current++
 			}
 		}
-		return current == 4
+		return current == 5
 	})
 }
 

@@ -3,7 +3,6 @@ package fold
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
@@ -42,7 +41,7 @@ func foldFlows(batch []*events.Event, assets *sums[query.Asset]) Change {
 	// Postings are summed by minute alone. The far fewer sums then make up everything else.
 	minutes := map[in[flow]]*total{}
 	for _, e := range batch {
-		minute := bucket{query.Minute, e.Time.Truncate(time.Minute)}
+		minute := minuteOf(e)
 		for _, p := range e.Data.Postings {
 			if strings.HasPrefix(p.From, "source:") {
 				at(minutes, in[flow]{minute, flow{p.Asset, p.From, e.Data.Reason}}).add(p.Amount)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,6 +20,8 @@ func refOf(e *events.Event) query.EventRef {
 		PlayerID: e.Subject, RequestID: e.Data.RequestID, Reason: e.Data.Reason, Actor: e.Data.Actor,
 	}
 }
+
+func minuteOf(e *events.Event) bucket { return bucket{query.Minute, e.Time.Truncate(time.Minute)} }
 
 // effectsOf decodes as much of an event's state.Effects as T has fields for.
 func effectsOf[T any](e *events.Event) (T, error) {

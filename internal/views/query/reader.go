@@ -22,6 +22,7 @@ const (
 	ProvenanceView = "provenance"
 	TransfersView  = "transfers"
 	EconomyView    = "economy"
+	SalesView      = "sales"
 )
 
 var (

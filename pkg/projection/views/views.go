@@ -36,6 +36,10 @@ func Transfers() projection.View { return stored(fold.Transfers, 0) }
 // is zero.
 func Economy(minuteTTL time.Duration) projection.View { return stored(fold.Economy, minuteTTL) }
 
+// Sales is purchases, buyers and spending by offer, and draws by loot table, from format 2 on.
+// Minute buckets expire after minuteTTL, or never if it is zero.
+func Sales(minuteTTL time.Duration) projection.View { return stored(fold.Sales, minuteTTL) }
+
 // stored joins a fold to each database's writer.
 func stored(view fold.View, ttl time.Duration) projection.View {
 	var badTTL error
