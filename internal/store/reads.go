@@ -54,8 +54,10 @@ type GuildReader interface {
 	PlayerGuilds(ctx context.Context, playerID string, paging Paging) (Page[*state.Guild], error)
 }
 
-// CatalogReader reads the catalog last put to use. Both are empty if there is none.
+// CatalogReader reads the saved catalogs. Each result is empty if there is none.
 type CatalogReader interface {
+	Catalog(ctx context.Context, hash string) ([]byte, error)
+	// LatestCatalog is the one last put to use.
 	LatestCatalog(ctx context.Context) ([]byte, error)
 	// LatestCatalogHash tells cheaply whether LatestCatalog has changed.
 	LatestCatalogHash(ctx context.Context) (string, error)

@@ -1,5 +1,5 @@
 // Package client connects a Go game server to Satchel. It sends commands, matches results to them,
-// retries what goes unanswered, and follows the events.
+// retries what goes unanswered, and follows the events. A [Gateway] reads the state and the views.
 package client
 
 import (

@@ -83,6 +83,20 @@ func notifyPlayers(ctx context.Context, satchel *client.Client, saved client.Che
 	})
 }
 
+func listMail(ctx context.Context, gatewayURL, readToken string, tell func(string)) error {
+	reads, err := client.NewGateway(client.GatewayConfig{URL: gatewayURL, Token: readToken})
+	if err != nil {
+		return err
+	}
+	for mail, err := range reads.OpenMail("p2", client.Recipient).All(ctx) {
+		if err != nil {
+			return err
+		}
+		tell("mail from " + mail.From)
+	}
+	return nil
+}
+
 func runManual(t *testing.T, env *testenv.Env) {
 	ctx, satchel := patient(t), newClient(t, env)
 	var told []string
@@ -103,7 +117,8 @@ func runManual(t *testing.T, env *testenv.Env) {
 		stop()
 	}, func(client.Checkpoint) error { return nil })
 	require.ErrorIs(t, err, context.Canceled)
-	assert.Equal(t, []string{"you need 60 gold", "30 gold left", "p2 has mail"}, told)
+	require.NoError(t, listMail(ctx, env.Start(t, "gateway", "--read-token", "reader").URL, "reader", tell))
+	assert.Equal(t, []string{"you need 60 gold", "30 gold left", "p2 has mail", "mail from p1"}, told)
 
 	stdout, stderr, exit := env.CLI(t, manualBlocks(t, "jsonl")[0], "send")
 	assert.Zero(t, exit, stderr)

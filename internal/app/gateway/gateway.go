@@ -27,6 +27,7 @@ type gateway struct {
 	guilds     store.GuildReader
 	partitions partitionReader
 	catalogs   catalogCache
+	odds       oddsCache
 	replays    replayWatch
 	views      *query.Reader
 	log        stream.Log
@@ -51,7 +52,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	db := env.State()
 	g := &gateway{
 		players: db, documents: db, escrows: db, guilds: db, partitions: db,
-		catalogs: catalogCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(env.Views()),
+		catalogs: catalogCache{store: db}, odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(env.Views()),
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))

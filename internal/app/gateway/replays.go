@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -25,19 +26,31 @@ type sighting struct {
 	at         time.Time
 }
 
+func (w *replayWatch) partitions(ctx context.Context) ([]store.Partition, error) {
+	if seen := w.last.Load(); seen != nil && time.Since(seen.at) <= replayCheckEvery {
+		return seen.partitions, nil
+	}
+	partitions, err := w.store.Partitions(ctx)
+	if err == nil {
+		w.last.Store(&sighting{partitions, time.Now()})
+	}
+	return partitions, err
+}
+
 // check fails while a player's partition is being replayed.
 func (w *replayWatch) check(ctx context.Context, playerID string) error {
-	seen := w.last.Load()
-	if seen == nil || time.Since(seen.at) > replayCheckEvery {
-		partitions, err := w.store.Partitions(ctx)
-		if err != nil {
-			return err
-		}
-		seen = &sighting{partitions, time.Now()}
-		w.last.Store(seen)
-	}
-	if count := len(seen.partitions); count > 0 && seen.partitions[stream.PartitionOf(playerID, count)].Replaying {
+	partitions, err := w.partitions(ctx)
+	if count := len(partitions); count > 0 && partitions[stream.PartitionOf(playerID, count)].Replaying {
 		return huma.Error503ServiceUnavailable("This player's partition is being replayed.")
 	}
-	return nil
+	return err
+}
+
+// checkAll fails while any partition is being replayed.
+func (w *replayWatch) checkAll(ctx context.Context) error {
+	partitions, err := w.partitions(ctx)
+	if slices.ContainsFunc(partitions, func(p store.Partition) bool { return p.Replaying }) {
+		return huma.Error503ServiceUnavailable("A partition is being replayed, and may hold what was asked for.")
+	}
+	return err
 }

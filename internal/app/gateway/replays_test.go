@@ -22,5 +22,6 @@ func checkReplaying(t *testing.T, r *rig) {
 	})
 	r.refused(t, http.StatusServiceUnavailable, "being replayed", bagRoute, "playerId", held)
 	r.refused(t, http.StatusServiceUnavailable, "being replayed", answerRoute, "playerId", held, "requestId", "any")
+	r.refused(t, http.StatusServiceUnavailable, "being replayed", onceKeyRoute, "key", "unspent")
 	read[bag](t, r, bagRoute, "playerId", other)
 }

@@ -47,9 +47,11 @@ func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
 	g.addOutlookRoutes()
 	g.addEscrowRoutes()
 	g.addGuildRoutes()
+	g.addOnceKeyRoute()
 	g.addCatalogRoute()
 	g.addAuditRoutes()
 	g.addEconomyRoutes()
+	g.addSalesRoutes()
 	g.addPipelineRoutes()
 	g.addCommandRoute()
 

@@ -32,13 +32,21 @@ func (s *Store) EachCatalog(ctx context.Context, visit func([]byte)) error {
 	return cursor.Err()
 }
 
+// Catalog implements store.CatalogReader.
+func (s *Store) Catalog(ctx context.Context, hash string) ([]byte, error) {
+	return s.catalogText(ctx, equals("_id", hash), options.Find())
+}
+
 // LatestCatalog implements store.CatalogReader.
 func (s *Store) LatestCatalog(ctx context.Context) ([]byte, error) {
+	return s.catalogText(ctx, bson.D{}, options.Find().SetSort(equals("usedAt", -1)).SetLimit(1))
+}
+
+func (s *Store) catalogText(ctx context.Context, filter bson.D, find *options.FindOptionsBuilder) ([]byte, error) {
 	type document struct {
 		Text []byte `bson:"text"`
 	}
-	found, err := findAll[document](ctx, s.db.Collection(catalogs), bson.D{},
-		options.Find().SetSort(equals("usedAt", -1)).SetLimit(1))
+	found, err := findAll[document](ctx, s.db.Collection(catalogs), filter, find)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

@@ -10,6 +10,12 @@ func (s *Store) SaveCatalog(ctx context.Context, hash string, text []byte) error
 	})
 }
 
+// Catalog implements store.CatalogReader.
+func (s *Store) Catalog(ctx context.Context, hash string) (text []byte, err error) {
+	err = s.read(ctx, func(t *trip) { t.scan(t.add("SELECT body FROM NS.catalogs WHERE hash = $1", hash), &text) })
+	return text, err
+}
+
 // LatestCatalog implements store.CatalogReader.
 func (s *Store) LatestCatalog(ctx context.Context) (text []byte, err error) {
 	err = s.read(ctx, func(t *trip) { t.scan(t.add("SELECT body FROM NS.catalogs ORDER BY used_at DESC LIMIT 1"), &text) })

@@ -291,5 +291,10 @@ var readerDuties = []struct {
 			f.NoError(err)
 			f.Equal("text\x00"+hash, string(text))
 		}
+		for hash, want := range map[string][]byte{"two": []byte("text\x00two"), "three": nil} {
+			text, err := db.Catalog(f.Context(), hash)
+			f.NoError(err)
+			f.Equal(want, text)
+		}
 	}},
 }
