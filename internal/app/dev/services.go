@@ -16,6 +16,7 @@ import (
 	"github.com/satchel/satchel/internal/app/projectord"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/traffic"
 )
@@ -63,7 +64,7 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 		}
 		announce(text)
 		if flags.Traffic {
-			return play(ctx, env)
+			return play(ctx, env, flags.Catalog)
 		}
 		return nil
 	})
@@ -90,12 +91,16 @@ func await(ctx context.Context, cond func() bool) bool {
 	return true
 }
 
-func play(ctx context.Context, env *service.Env) error {
+func play(ctx context.Context, env *service.Env, catalogPath string) error {
+	played, _, err := catalog.Read(catalogPath)
+	if err != nil {
+		return err
+	}
 	sender, err := env.NewClient()
 	if err != nil {
 		return err
 	}
 	defer sender.Close()
 	// A fixed seed would repeat the last run's request ids.
-	return traffic.Run(ctx, sender, traffic.Options{Seed: rand.Uint64(), Rate: trafficRate})
+	return traffic.Run(ctx, sender, traffic.Options{Seed: rand.Uint64(), Catalog: played, Rate: trafficRate})
 }

@@ -1,7 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/satchel/satchel/internal/log/stream"
@@ -32,12 +35,15 @@ type clients struct {
 
 // planCommands sends in bursts, so that partitions race for the same documents.
 func (s *simulation) planCommands(end time.Time) {
-	s.clients = clients{waiting: map[request]bool{}, swords: map[string][]string{}, orders: []string{"none"}, trades: []string{"none"}, mail: []string{"none"}, parties: players}
+	s.clients = clients{sent: s.clients.sent, waiting: map[request]bool{}, swords: map[string][]string{}, orders: []string{"none"}, trades: []string{"none"}, mail: []string{"none"}, parties: players}
 	setUp := []commands.Payload{commands.GuildCreate{GuildID: guildID}}
 	for i, player := range players {
 		s.request(commands.Command{PlayerID: player, Payload: commands.Grant{
 			Currencies: map[string]int64{"gold": 200}, Items: []commands.Item{{TemplateID: "ore", Quantity: 4}, {TemplateID: "sword", Quantity: 1}},
 		}})
+		if s.Gacha != nil {
+			s.request(commands.Command{PlayerID: player, Payload: s.gachaKit()})
+		}
 		if i > 0 {
 			setUp = append(setUp, commands.GuildSetMember{GuildID: guildID, MemberID: player, Role: commands.RoleOfficer})
 		}
@@ -106,7 +112,13 @@ func (s *simulation) receive(result events.Result) {
 	}
 	c.orders, c.trades = append(c.orders, result.Created.Orders...), append(c.trades, result.Created.Trades...)
 	c.mail = append(c.mail, result.Created.Mail...)
+	if slices.ContainsFunc(result.Draws, func(draw events.Draw) bool { return draw.Duplicate }) {
+		s.seen["duplicate drawn"]++
+	}
 	for _, posting := range result.Postings {
+		if strings.HasPrefix(posting.To, "sink:") {
+			s.seen[posting.To]++
+		}
 		if posting.InstanceID != "" && posting.To == "player:"+result.PlayerID {
 			c.swords[result.PlayerID] = append(c.swords[result.PlayerID], posting.InstanceID)
 		}
@@ -167,6 +179,9 @@ func (s *simulation) invent(theme, phase int) commands.Command {
 		},
 	}
 	command := commands.Command{PlayerID: player, Payload: pick(s, choices[theme][phase])}
+	if s.Gacha != nil && phase == racing {
+		command.Payload = cmp.Or(s.inventGacha(player, theme), command.Payload)
+	}
 	if phase == racing && s.oneIn(8) {
 		command.OnceKey = "receipt"
 	}

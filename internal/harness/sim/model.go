@@ -27,6 +27,7 @@ type model struct {
 	events   [partitions][][]byte
 	versions map[string]int64
 	spent    map[string]bool
+	bought   map[purchase]int64
 	books    books
 }
 
@@ -70,7 +71,7 @@ func (b books) post(posting events.Posting) (asset string) {
 }
 
 func newModel(c *catalog.Catalog, failf func(promise, format string, args ...any)) *model {
-	return &model{catalog: c, failf: failf, requests: map[request]*history{}, versions: map[string]int64{}, spent: map[string]bool{}, books: books{}}
+	return &model{catalog: c, failf: failf, requests: map[request]*history{}, versions: map[string]int64{}, spent: map[string]bool{}, bought: map[purchase]int64{}, books: books{}}
 }
 
 func (m *model) position(partition int) int64 { return int64(len(m.events[partition])) }
@@ -113,6 +114,7 @@ func (m *model) published(partition int, value []byte) string {
 		known.event, m.queues[partition] = data, queue[1:]
 		m.events[partition] = append(m.events[partition], value)
 		m.apply(event.Subject, known.first, data)
+		m.checkLimits(&event)
 	}
 	return event.Type
 }
@@ -147,9 +149,6 @@ func (m *model) apply(player string, c command, event *events.Data) {
 
 func (m *model) checkBounds(player string) {
 	account := "player:" + player
-	if held := m.books[holding{account, "currency:gold"}]; held > m.catalog.Currencies["gold"].Cap {
-		m.failf("bounded", "%s has %d gold", player, held)
-	}
 	stack := m.catalog.Items["ore"].MaxStack
 	slots := (m.books[holding{account, "item:ore"}] + stack - 1) / stack
 	for key := range m.books {

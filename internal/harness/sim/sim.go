@@ -41,6 +41,8 @@ var metrics = processor.NewMetrics(nil)
 
 // Options adjust a run.
 type Options struct {
+	// Gacha, if set, is the text of examples/gacha.catalog.yaml, to play in place of the tight catalog.
+	Gacha []byte
 	// Trace, if set, receives a line for each step.
 	Trace io.Writer
 	// Wrap, if set, stands between the lanes and the database. Tests break a safeguard with it.
@@ -100,13 +102,18 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Run plays one seed. A broken promise is a *Failure.
 func Run(seed uint64, options Options) (Outcome, error) {
+	text, start := catalogText, epoch
 	parsed, err := loadCatalog()
+	if options.Gacha != nil {
+		text, start = options.Gacha, epoch.Add(gachaStart)
+		parsed, err = catalog.Parse(text)
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
 	s := &simulation{
-		Options: options, seed: seed, rng: rand.New(rand.NewPCG(seed, 0x5a7c4e1)), now: epoch,
-		edition: &processor.Edition{Catalog: parsed, Text: catalogText},
+		Options: options, seed: seed, rng: rand.New(rand.NewPCG(seed, 0x5a7c4e1)), now: start,
+		edition: &processor.Edition{Catalog: parsed, Text: text},
 		log:     memlog.New(), db: memstore.New(), seen: map[string]int{}, digest: sha256.New(),
 	}
 	s.log.Now = func() time.Time { return s.now }
@@ -128,6 +135,16 @@ func (s *simulation) play() {
 		}
 		s.killAll()
 	}()
+	start := s.now
+	s.storm()
+	if s.Gacha != nil && s.failure == nil {
+		s.now = start.Add(gachaGap)
+		s.storm()
+	}
+}
+
+// storm sends commands under faults, waits for the system to settle, and checks it.
+func (s *simulation) storm() {
 	stormEnds := s.now.Add(s.upTo(3*time.Second) + time.Second)
 	s.chooseOdds()
 	s.planCommands(stormEnds)

@@ -22,19 +22,21 @@ var (
 	oneSeed = flag.Uint64("seed", 0, "run this seed alone, and print its trace")
 )
 
-func TestSeeds(t *testing.T) {
+// runSeeds returns what the seeds reached, or nil if one seed was traced.
+func runSeeds(t *testing.T, count uint64, options Options) map[string]int {
 	if *oneSeed != 0 {
-		_, err := Run(*oneSeed, Options{Trace: os.Stdout})
+		options.Trace = os.Stdout
+		_, err := Run(*oneSeed, options)
 		require.NoError(t, err)
-		return
+		return nil
 	}
 	var mu sync.Mutex
 	seen := map[string]int{}
 	group, ctx := errgroup.WithContext(t.Context())
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for seed := *first; seed < *first+*seeds && ctx.Err() == nil; seed++ {
+	for seed := *first; seed < *first+count && ctx.Err() == nil; seed++ {
 		group.Go(func() error {
-			outcome, err := Run(seed, Options{})
+			outcome, err := Run(seed, options)
 			mu.Lock()
 			defer mu.Unlock()
 			for what, count := range outcome.Seen {
@@ -44,8 +46,31 @@ func TestSeeds(t *testing.T) {
 		})
 	}
 	require.NoError(t, group.Wait())
-	t.Logf("%d seeds: %v", *seeds, seen)
+	t.Logf("%d seeds: %v", count, seen)
+	return seen
+}
 
+func TestSeedsOfTheGachaCatalog(t *testing.T) {
+	text, err := os.ReadFile("../../../examples/gacha.catalog.yaml")
+	require.NoError(t, err)
+	seen := runSeeds(t, max(*seeds/8, 8), Options{Gacha: text})
+	if seen == nil {
+		return
+	}
+	expected := []string{"crash", events.TypeItemPurchased, events.TypeEscrowExpired, "sink:fee"}
+	if *seeds >= 1000 {
+		expected = append(expected, "limit_reached", "sink:overflow", "duplicate drawn", "sink:expiry", "sink:craft", events.TypeMailDeclined, events.TypeBidPlaced)
+	}
+	for _, what := range expected {
+		assert.Positive(t, seen[what], "no seed reached %q", what)
+	}
+}
+
+func TestSeeds(t *testing.T) {
+	seen := runSeeds(t, *seeds, Options{})
+	if seen == nil {
+		return
+	}
 	// Seeds that pass because nothing happens in them would prove nothing.
 	expected := []string{
 		"crash", "stall", "outage", "rebalance", "fenced commit", "lost published mark", "repeated event", "upgraded",

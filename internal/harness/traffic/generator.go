@@ -1,5 +1,5 @@
-// Package traffic simulates players of the default catalog. They use every type of command and learn
-// ids and balances from results, so that most of their commands apply.
+// Package traffic simulates players of the default catalog or the gacha example. They use every type
+// of command and learn ids and balances from results, so that most of their commands apply.
 package traffic
 
 import (
@@ -28,6 +28,7 @@ const (
 // clock and serves one goroutine. Any number of commands may be in flight, and their results may be
 // observed late, twice or never.
 type Generator struct {
+	game    game
 	source  *rand.ChaCha8
 	rng     *rand.Rand
 	players []*player
@@ -39,15 +40,17 @@ type Generator struct {
 	mood int64
 }
 
-// New returns a generator of at least two players, named as [PlayerID] says.
+// New returns a generator of at least two players of the default catalog, named as [PlayerID] says.
 // Request ids follow from the seed, so a second run on one namespace needs another.
-func New(seed uint64, players int) *Generator {
+func New(seed uint64, players int) *Generator { return newGenerator(gameOf(nil), seed, players) }
+
+func newGenerator(game game, seed uint64, players int) *Generator {
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], seed)
 	source := rand.NewChaCha8(key)
-	g := &Generator{source: source, rng: rand.New(source), byID: map[string]*player{}, mood: 1000}
+	g := &Generator{game: game, source: source, rng: rand.New(source), byID: map[string]*player{}, mood: 1000}
 	for i := range max(players, 2) {
-		p := &player{id: PlayerID(i), level: 1, stock: map[string]int64{}}
+		p := &player{id: PlayerID(i), level: 1, stock: map[string]int64{}, bought: map[string]int{}}
 		g.players, g.byID[p.id] = append(g.players, p), p
 	}
 	return g
@@ -56,43 +59,16 @@ func New(seed uint64, players int) *Generator {
 // PlayerID names the i-th player, from 0: "player-1" and so on.
 func PlayerID(i int) string { return fmt.Sprintf("player-%d", i+1) }
 
-// activity is something that a player may do. play returns a command with no payload if they cannot.
-type activity struct {
-	weight int
-	play   func(*Generator, *player) commands.Command
-}
-
-// activities has each activity as many times as its weight.
-var activities = func() (deck []activity) {
-	for _, a := range []activity{
-		{30, (*Generator).hunt}, {14, (*Generator).finishQuest}, {2, (*Generator).buyGems}, {2, (*Generator).levelUp},
-		{6, (*Generator).killBoss}, {12, (*Generator).buyPotions}, {4, (*Generator).buyStarterPack},
-		{18, (*Generator).useItem}, {8, (*Generator).sellSurplus}, {10, (*Generator).payFee}, {3, (*Generator).barter},
-		{4, (*Generator).tidyBag}, {2, (*Generator).blunder},
-		{7, (*Generator).craftSword}, {6, (*Generator).equip}, {2, (*Generator).unequip}, {7, (*Generator).upgrade},
-		{7, (*Generator).fight}, {5, (*Generator).repair}, {2, (*Generator).toggleLock}, {5, (*Generator).discardGear},
-		{2, (*Generator).compensate}, {4, (*Generator).sendGift}, {24, (*Generator).claimMail},
-		{4, (*Generator).offerTrade}, {14, (*Generator).answerTrade},
-		{12, (*Generator).list}, {12, (*Generator).buyOrder}, {2, (*Generator).cancelOrder}, {5, (*Generator).bid},
-		{5, (*Generator).joinGuild}, {4, (*Generator).deposit}, {5, (*Generator).withdraw},
-	} {
-		for range a.weight {
-			deck = append(deck, a)
-		}
-	}
-	return deck
-}()
-
 // Next returns the next command.
 func (g *Generator) Next() commands.Command {
 	// The lower of two draws makes some players much busier than others.
 	p := g.players[min(g.rng.IntN(len(g.players)), g.rng.IntN(len(g.players)))]
 	var command commands.Command
 	if !p.welcomed {
-		command = g.welcome(p)
+		command = g.game.welcome(g, p)
 	}
 	for command.Payload == nil {
-		command = pick(g, activities).play(g, p)
+		command = pick(g, g.game.deck).play(g, p)
 	}
 	command.RequestID = g.newID()
 	g.byID[command.PlayerID].lastRequest = command.RequestID

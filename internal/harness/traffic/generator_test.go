@@ -1,6 +1,8 @@
 package traffic
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +28,11 @@ type played struct {
 func play(t *testing.T, g *Generator, count, lag int, copies func(i int) int) []played {
 	goods, _, err := catalog.Read("")
 	require.NoError(t, err)
+	return playOn(t, goods, g, count, lag, copies)
+}
+
+// playOn does so in the earliest format that a catalog allows.
+func playOn(t *testing.T, goods *catalog.Catalog, g *Generator, count, lag int, copies func(i int) int) []played {
 	world := state.NewWorld()
 	history := make([]played, count)
 	for i := range history {
@@ -39,7 +46,7 @@ func play(t *testing.T, g *Generator, count, lag int, copies func(i int) int) []
 			world.AddPlayer(state.NewPlayer(command.PlayerID, 0))
 		}
 		now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * 20 * time.Millisecond)
-		setting := rules.Setting{Format: format.Latest, Catalog: goods, Secret: []byte("secret"), Now: now, SentAt: now, Origin: state.Origin{Position: int64(i + 1)}}
+		setting := rules.Setting{Format: goods.Format(), Catalog: goods, Secret: []byte("secret"), Now: now, SentAt: now, Origin: state.Origin{Position: int64(i + 1)}}
 		var decision rules.Decision
 		for decision.Event == nil {
 			// The world has seen every command, so whatever it lacks does not exist.
@@ -91,6 +98,50 @@ func TestMostCommandsOfEveryTypeApply(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheGachaPlayersUseEveryNewRule(t *testing.T) {
+	gacha, _, err := catalog.Read("../../../examples/gacha.catalog.yaml")
+	require.NoError(t, err)
+	history := playOn(t, gacha, newGenerator(gameOf(gacha), 1, 30), 3000, 3, once)
+	seen, rejected := map[string]bool{}, map[string]int{}
+	applied := 0
+	for _, p := range history {
+		if p.result.Error != nil {
+			seen[string(p.result.Error.Code)] = true
+			rejected[p.command.Payload.CommandType()+" "+string(p.result.Error.Code)]++
+			continue
+		}
+		applied++
+		steps := []commands.Payload{p.command.Payload}
+		if batch, ok := p.command.Payload.(commands.Batch); ok {
+			steps = batch.Commands
+		}
+		for _, step := range steps {
+			seen[step.CommandType()] = true
+			if bid, ok := step.(commands.MarketBid); ok && bid.TopUp {
+				seen["topUp"] = true
+			} else if purchase, ok := step.(commands.ShopBuy); ok {
+				seen[purchase.OfferID] = true
+			}
+		}
+		for _, draw := range p.result.Draws {
+			seen["duplicate"], seen["pity"] = seen["duplicate"] || draw.Duplicate, seen["pity"] || draw.Pity
+		}
+		for _, posting := range p.result.Postings {
+			seen[posting.From], seen[posting.To], seen[posting.Asset] = true, true, true
+		}
+	}
+	assert.Greater(t, float64(applied)/float64(len(history)), 0.9, "%v", rejected)
+	want := slices.AppendSeq([]string{"topUp", "limit_reached", "source:regen", "sink:overflow", "duplicate", "pity", "item:greatsword", "item:rental"}, maps.Keys(gacha.Offers))
+	for _, definition := range rules.Definitions() {
+		if definition.Since > format.One && !strings.HasPrefix(definition.Type, "system.") {
+			want = append(want, definition.Type)
+		}
+	}
+	for _, what := range want {
+		assert.True(t, seen[what], what)
 	}
 }
 

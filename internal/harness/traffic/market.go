@@ -15,6 +15,7 @@ const (
 type order struct {
 	id     string
 	seller *player
+	leader *player
 	// price is the asking price, or an auction's last bid.
 	price int64
 }
@@ -31,12 +32,12 @@ func (g *Generator) wares(p *player) (goods commands.Goods, price int64) {
 			}
 		}
 	case 1:
-		if p.spend(ore, 5*quantity) {
-			goods, worth = items(ore, 5*quantity), 25*quantity
+		if p.spend(g.game.material, 5*quantity) {
+			goods, worth = items(g.game.material, 5*quantity), 25*quantity
 		}
 	default:
-		if p.spend(potion, quantity) {
-			goods, worth = items(potion, quantity), 22*quantity
+		if p.spend(g.game.consumable, quantity) {
+			goods, worth = items(g.game.consumable, quantity), 22*quantity
 		}
 	}
 	// A random walk that is drawn back to its start, with each seller's own guess on top.
@@ -104,7 +105,7 @@ func (g *Generator) bid(p *player) commands.Command {
 	if auction.seller == p || !p.spend(gold, amount) {
 		return cannot
 	}
-	auction.price = amount
+	auction.price, auction.leader = amount, p
 	if g.oneIn(3) {
 		g.auctions = slices.Delete(g.auctions, i, i+1)
 	}

@@ -88,6 +88,7 @@ func (g *Generator) learnShared(p *player, payload commands.Payload, created eve
 	switch payload := payload.(type) {
 	case commands.MailSend:
 		g.byID[payload.To].mail = append(g.byID[payload.To].mail, created.Mail...)
+		g.byID[payload.To].lastGift = created.Mail[0]
 	case commands.MailGrant, commands.Grant, commands.LootRoll, commands.ItemUse:
 		p.mail = append(p.mail, created.Mail...)
 	case commands.TradeOffer:

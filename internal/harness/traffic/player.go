@@ -21,6 +21,11 @@ type player struct {
 	stacks []int
 	gear   []*gear
 
+	// bought counts the purchases of what has a limit.
+	bought map[string]int
+	// lastGift is the latest mail from another player.
+	lastGift      string
+	raiding       bool
 	boughtStarter bool
 	hasMail       bool
 	// mail and trades list ids that await this player.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -13,6 +14,8 @@ import (
 // Options shapes a run.
 type Options struct {
 	Seed uint64
+	// Catalog is the processor's, or nil for the default. The players know that and the gacha example.
+	Catalog *catalog.Catalog
 	// Players is 200 when zero.
 	Players int
 	// Rate is in commands a second. Zero sends as fast as results return.
@@ -40,7 +43,7 @@ func Run(ctx context.Context, c *client.Client, options Options) error {
 	players := cmp.Or(options.Players, 200)
 	r := &run{
 		Options:   options,
-		generator: New(options.Seed, players),
+		generator: newGenerator(gameOf(options.Catalog), options.Seed, players),
 		answers:   make(chan Answer, cmp.Or(options.InFlight, players)),
 	}
 	r.play(ctx, c)
