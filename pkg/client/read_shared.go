@@ -61,6 +61,8 @@ type Lot struct {
 	UpgradeLevel int              `json:"upgradeLevel,omitempty"`
 	Durability   int64            `json:"durability,omitempty"`
 	Affixes      []commands.Affix `json:"affixes,omitempty"`
+	// ExpiresAt is a rental's deadline.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 }
 
 // Party is the part that a player has in an escrow.
