@@ -35,6 +35,7 @@ func TestRollOutRollBackAndUpgrade(t *testing.T) {
 	}
 	require.Equal(t, events.InvalidCommand, firstAnswers[0].Error.Code)
 	require.Equal(t, events.InvalidCommand, firstAnswers[1].Error.Code)
+	require.Nil(t, s.send(`{"requestId":"paid","playerId":"ann","type":"grant","payload":{"currencies":{"gold":5}},"onceKey":"store/1"}`).Error)
 	requireFirstAnswers := func() {
 		t.Helper()
 		for i, command := range asked {
@@ -64,6 +65,7 @@ func TestRollOutRollBackAndUpgrade(t *testing.T) {
 	s.stop(oldProjector)
 	s.requireServes(oldGateway, "new-projector")
 	s.requireServes(newGateway, "new-gateway")
+	require.Contains(t, s.call(newGateway, "/v1/once-keys/store%2F1", ""), `"playerId":"ann","requestId":"paid","spentAt":"2`)
 	require.Contains(t, s.run("satchel", "", "upgrade", "--check"), "active format: 1\nlatest format: 2\nnothing stands in the way")
 	answers := finish()
 	s.stop(newProcessor)
