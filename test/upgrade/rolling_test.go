@@ -4,7 +4,6 @@ package upgrade_test
 
 import (
 	"fmt"
-	"os/exec"
 	"syscall"
 	"testing"
 
@@ -107,13 +106,8 @@ func TestRollOutRollBackAndUpgrade(t *testing.T) {
 	s.run(old(t, "oldclient"), "", "follow", fmt.Sprint(formats[1]+formats[2]))
 	s.requireNoStepBack()
 	s.run("satchel", "", "verify")
-	for _, args := range [][]string{{"verify"}, {"replay", "--all"}} {
-		command := exec.Command(old(t, "satchel"), args...)
-		command.Env = s.Variables()
-		output, err := command.CombinedOutput()
-		require.Error(t, err)
-		require.Contains(t, string(output), "this release reads")
-	}
+	s.requireOldFails("this release reads", "verify")
+	s.requireOldFails("this release reads", "replay", "--all")
 }
 
 // requireRefusal needs an old processor in the group.

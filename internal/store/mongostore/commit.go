@@ -48,6 +48,9 @@ func (t *tx) commit(ctx context.Context, batch store.Batch) error {
 	if written != writes.count {
 		return store.ErrUnmatched
 	}
+	if err := t.moveStops(ctx, batch.Advances); err != nil {
+		return err
+	}
 	if err = t.session.CommitTransaction(ctx); err != nil {
 		t.killSession(ctx)
 	}
@@ -86,7 +89,7 @@ func (s *Store) writesOf(batch store.Batch, edits []edit) (*bulk, error) {
 		writes.sizeHint += len(entry.Event)
 	}
 	for _, a := range batch.Advances {
-		change, err := encode(equals("$set", progressFields(a.To)))
+		change, err := encode(append(equals("$set", progressFields(a.To)), clearStop))
 		if err != nil {
 			return nil, err
 		}

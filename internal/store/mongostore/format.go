@@ -13,7 +13,8 @@ import (
 
 // The settings hold the active format, and each partition past format 1 holds a copy, on which a
 // takeover is conditional. The first release knows of no copy, but takes only a partition with
-// `replaying: false`. Past format 1 that field is therefore either true or absent.
+// `replaying: false`. Past format 1 that field is therefore either true or absent. Its
+// `partition skip` needs no takeover, but acts only on a reason in `stuck`, so that goes in `stopped`.
 
 // Format implements store.Store.
 func (s *Store) Format(ctx context.Context) (format.Format, error) {
@@ -57,8 +58,30 @@ func (s *Store) fenceEarlierFormats(ctx context.Context, active format.Format) e
 			"format":    active,
 			"token":     equals("$cond", bson.A{equals("$eq", bson.A{"$token", ""}), "", equals("$concat", bson.A{"$token", "+"})}),
 			"replaying": equals("$cond", bson.A{"$replaying", true, "$$REMOVE"}),
-		})})
+		}), moveStop})
 	return err
+}
+
+var (
+	moveStop = equals("$set", bson.M{
+		"stopped": equals("$cond", bson.A{equals("$eq", bson.A{"$stuck", ""}), "$stopped", "$stuck"}),
+		"stuck":   "",
+	})
+	clearStop = bson.E{Key: "$unset", Value: equals("stopped", "")}
+)
+
+// moveStops follows a batch's writes, which do not know the format.
+func (t *tx) moveStops(ctx context.Context, advances []store.Advance) error {
+	for _, a := range advances {
+		if a.To.Stuck == "" {
+			continue
+		}
+		upgraded := bson.D{{Key: "_id", Value: a.Partition}, {Key: "format", Value: equals("$exists", true)}}
+		if _, err := t.store.db.Collection(partitions).UpdateOne(t.within(ctx), upgraded, mongo.Pipeline{moveStop}); err != nil {
+			return classify(err)
+		}
+	}
+	return nil
 }
 
 // freeAt matches the partitions that are at a format and not replaying.

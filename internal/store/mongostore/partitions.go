@@ -1,6 +1,7 @@
 package mongostore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -24,6 +25,7 @@ type progressFields struct {
 type partitionFields struct {
 	Token     string         `bson:"token"`
 	Replaying bool           `bson:"replaying"`
+	Stopped   string         `bson:"stopped,omitempty"`
 	Progress  progressFields `bson:",inline"`
 }
 
@@ -61,6 +63,7 @@ func (s *Store) Partitions(ctx context.Context) ([]store.Partition, error) {
 	}
 	all := make([]store.Partition, len(found))
 	for i, p := range found {
+		p.Fields.Progress.Stuck = cmp.Or(p.Fields.Progress.Stuck, p.Fields.Stopped)
 		all[i] = store.Partition{
 			Number: p.Number, Token: p.Fields.Token, Replaying: p.Fields.Replaying,
 			Progress: store.Progress(p.Fields.Progress), Published: store.Published(marks[i].Fields),
@@ -75,7 +78,7 @@ func (s *Store) TakeOver(ctx context.Context, numbers []int, token string, activ
 	defer cancel()
 	_, err := s.db.Collection(partitions).UpdateMany(ctx,
 		append(oneOf("_id", numbers), freeAt(active)...),
-		equals("$set", bson.D{{Key: "token", Value: token}, {Key: "stuck", Value: ""}}))
+		append(equals("$set", bson.D{{Key: "token", Value: token}, {Key: "stuck", Value: ""}}), clearStop))
 	return err
 }
 

@@ -29,7 +29,7 @@ func (s *Store) BeginReplay(ctx context.Context, numbers []int, token string) er
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err := s.db.Collection(partitions).UpdateMany(ctx, oneOf("_id", numbers),
-		equals("$set", bson.D{{Key: "token", Value: token}, {Key: "replaying", Value: true}, {Key: "stuck", Value: ""}}))
+		append(equals("$set", bson.D{{Key: "token", Value: token}, {Key: "replaying", Value: true}, {Key: "stuck", Value: ""}}), clearStop))
 	return err
 }
 

@@ -80,6 +80,19 @@ var commitDuties = []duty{
 		f.NoError(f.store.TakeOver(f.Context(), []int{f.home}, "heir", format.Latest))
 		f.Equal(store.Partition{Number: f.home, Token: "heir", Progress: store.Progress{Log: "log", Offset: 1}}, f.partition(f.home))
 	}},
+	{"a commit or a replay clears the stuck mark", func(f *fixture) {
+		for _, act := range []func() error{
+			func() error { return f.commit(f.batch(f.home, state.Changes{})) },
+			func() error { return f.store.BeginReplay(f.Context(), []int{f.home}, replayer) },
+		} {
+			batch := f.batch(f.home, state.Changes{})
+			batch.Advances[0].To.Stuck = "$too large"
+			f.NoError(f.commit(batch))
+			f.Equal("$too large", f.partition(f.home).Stuck)
+			f.NoError(act())
+			f.Empty(f.partition(f.home).Stuck)
+		}
+	}},
 	{"every document's write is conditional on its version", func(f *fixture) {
 		f.NoError(f.commit(f.batch(f.home, ownedChanges(f.player("ann", 2, 5), 0))))
 		f.NoError(f.commit(f.batch(f.home, sharedChanges(f.vault(1, 5)))))
