@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -48,6 +49,9 @@ func (c catalogCheck) Run() error {
 	}
 	fmt.Printf("%s: ok, hash %s (currencies %d, items %d, offers %d, recipes %d, loot tables %d)\n", c.File, loaded.Hash,
 		len(loaded.Currencies), len(loaded.Items), len(loaded.Offers), len(loaded.Recipes), len(loaded.Loot))
+	if loaded.Format() > format.One {
+		fmt.Printf("needs a namespace at format %d, first for %s\n", loaded.Format(), loaded.FormatCause())
+	}
 	return nil
 }
 

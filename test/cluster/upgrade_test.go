@@ -66,7 +66,8 @@ func TestACatalogWaitsForItsFormat(t *testing.T) {
 	write(formatTwoCatalog)
 	refused := c.Launch(t, "processor", "--catalog", file)
 	require.Error(t, refused.Wait())
-	assert.Contains(t, refused.Output(), "satchel upgrade")
+	assert.Contains(t, refused.Output(), "offers.welcome on line 3 needs format 2 and this namespace is at format 1: run `satchel upgrade`")
+	c.requireCLI(0, "needs a namespace at format 2, first for offers.welcome on line 3", "catalog", "check", file)
 
 	write(formatOneCatalog)
 	p := c.Start(t, "processor", "--catalog", file)

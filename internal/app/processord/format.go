@@ -25,7 +25,7 @@ func admit(ctx context.Context, formats formatReader, c *catalog.Catalog) (refus
 	if err != nil || active == 0 {
 		return nil, err
 	}
-	return active.Allow("the catalog", c.Format()), nil
+	return c.Suits(active), nil
 }
 
 // formatForAssignment is 0, which rules no member out, if the database does not say.

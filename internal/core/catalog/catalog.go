@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -32,7 +31,7 @@ type Catalog struct {
 	Reset  Reset
 
 	// needs is no part of the hash, and is zero unless the file needs more than format 1.
-	needs format.Format
+	needs need
 	// openings remembers each table's Opening.
 	openings sync.Map
 	// limitsEquipment is set if some equipment has maxOwned.

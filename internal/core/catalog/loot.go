@@ -112,7 +112,7 @@ func (r record) prize(tableID string) Prize {
 		if !amount.isMapping() {
 			return amount.fixed()
 		}
-		r.needsTwo()
+		amount.needsTwo()
 		ends := amount.record("min", "max")
 		band := amount.band(ends.required("min"), ends.required("max"))
 		varies = varies || band.Min != band.Max

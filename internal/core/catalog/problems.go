@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/satchel/satchel/internal/core/format"
 )
 
 // maxProblems bounds the report on a file that is wrong throughout.
@@ -56,7 +54,7 @@ type loader struct {
 	// warnings holds the findings that only [Check] reports.
 	warnings []func()
 	// needs is the format of the newest thing that the file has used.
-	needs format.Format
+	needs need
 }
 
 // place is a definition's section and id, or a key of a definition and that definition's id.

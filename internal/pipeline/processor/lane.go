@@ -152,7 +152,7 @@ func (l *Lane) advance(ctx, finishing context.Context) error {
 // currentCatalog stores a catalog before any event can name it.
 func (l *Lane) currentCatalog(ctx context.Context) (*Edition, error) {
 	edition := l.Catalog()
-	if err := l.world.Format.Allow("the catalog", edition.Format()); err != nil {
+	if err := edition.Suits(l.world.Format); err != nil {
 		return nil, err
 	}
 	if edition.Hash != l.savedCatalog {
