@@ -7,17 +7,17 @@ import (
 	"github.com/satchel/satchel/internal/core/format"
 )
 
-// lookForUpgrade follows the loss of a partition. An upgrade fences as a rival does, but leaves
+// lookForUpgrade follows a watch or a lost partition. An upgrade fences as a rival does, but leaves
 // nobody to make way for, so the lane need not pause.
 func (l *Lane) lookForUpgrade(ctx context.Context) error {
-	if !l.world.fenced {
+	if !l.world.formatInDoubt {
 		return nil
 	}
 	active, err := l.Store.Format(ctx)
 	if err != nil {
 		return err
 	}
-	l.world.fenced = false
+	l.world.formatInDoubt = false
 	if active == l.world.Format {
 		return nil
 	}

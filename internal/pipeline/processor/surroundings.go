@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/store"
@@ -24,8 +25,8 @@ type surroundings struct {
 	topics    topicPair
 	stored    []store.Partition
 	watchedAt time.Time
-	// fenced is set from the loss of a partition until the format has been read again.
-	fenced bool
+	// formatInDoubt is set until the format has been read again.
+	formatInDoubt bool
 }
 
 type topicPair struct{ commands, events stream.Topic }
@@ -128,7 +129,7 @@ func astray(progress store.Progress, logID string, bounds stream.Bounds) string 
 }
 
 // watch notices what no read or commit would: a topic swapped for one whose offsets are in range,
-// a database put back, or a partition taken while it was idle.
+// a database put back, a partition taken while it was idle, or a format half raised.
 func (l *Lane) watch(ctx context.Context) error {
 	every := idleWatchEvery
 	if slices.ContainsFunc(l.partitions, func(p *partition) bool { return len(p.queue) > 0 }) {
@@ -158,6 +159,10 @@ func (l *Lane) watch(ctx context.Context) error {
 		if p.owned() && stored[p.number].Token != p.token {
 			l.lose(p, stored[p.number])
 		}
+	}
+	// An upgrade that was interrupted has fenced nobody, and the next takeover finishes it.
+	if l.world.Format < format.Latest {
+		l.world.formatInDoubt = true
 	}
 	l.world.stored, l.world.watchedAt = stored, l.Clock.Now()
 	return nil

@@ -115,7 +115,7 @@ func (l *Lane) lose(p *partition, found store.Partition) {
 		return
 	}
 	l.Metrics.fenced.Inc()
-	l.world.fenced = true
+	l.world.formatInDoubt = true
 	p.release(fmt.Errorf("partition %d was taken over by another", p.number), l.Clock.Now().Add(fencedPause))
 }
 
