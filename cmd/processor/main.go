@@ -1,4 +1,4 @@
-// Command processor applies commands from Kafka to MongoDB exactly once, and publishes their events.
+// Command processor applies commands from Kafka to the database exactly once, and publishes their events.
 package main
 
 import (
