@@ -24,7 +24,17 @@ func (c stoppedClock) Now() time.Time { return c.at }
 // One partition puts all commands in one order, and each database decides them by itself.
 func TestMongoAndPostgresGiveTheSameEventsAndAnswersForTheSameCommands(t *testing.T) {
 	t.Parallel()
+	for name, file := range map[string]string{"the default catalog": "", "the gacha catalog": "../../examples/gacha.catalog.yaml"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			compare(t, file)
+		})
+	}
+}
+
+func compare(t *testing.T, catalogFile string) {
 	first := rig.New(t, 1)
+	first.CatalogFile = catalogFile
 	// Ahead of the gateways' time, so that no escrow passes its deadline between their answers.
 	first.Clock = stoppedClock{at: time.Now().Add(10 * time.Minute)}
 	events := func() []string {
@@ -33,7 +43,7 @@ func TestMongoAndPostgresGiveTheSameEventsAndAnswersForTheSameCommands(t *testin
 	lane := first.Serve(t)
 	known := knownValues(first.Play(t, 13, 1500))
 	lane.Stop()
-	wantEvents, want := events(), startGateway(t, first).answers(t, known)
+	wantEvents, onMongo := events(), startGateway(t, first)
 
 	require.NoError(t, first.Kafka.DeleteTopics(t.Context(), first.Namespace.Events()))
 	testenv.Eventually(t, "an empty event topic", func() bool {
@@ -46,5 +56,5 @@ func TestMongoAndPostgresGiveTheSameEventsAndAnswersForTheSameCommands(t *testin
 	for i, event := range events() {
 		require.Equal(t, wantEvents[i], event)
 	}
-	requireSame(t, want, startGateway(t, second).answers(t, known))
+	startGateway(t, second).requireSameAs(t, onMongo, known)
 }

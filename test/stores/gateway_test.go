@@ -4,7 +4,6 @@ package stores
 import (
 	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/app/projectord"
@@ -83,28 +81,31 @@ type parameter struct {
 // aboutTheInstallation are the routes whose answers do not follow from the commands.
 var aboutTheInstallation = []string{"/v1/partitions", "/v1/views"}
 
-// answers asks every read route that the gateway describes, so a new one is covered from its start.
+// requireSameAs asks every read route that the gateway describes, so a new one is covered from its start.
 // Each is asked about every known value of what it requires, and with each optional filter in turn.
-func (g gateway) answers(t *testing.T, known map[string][]string) map[string][]reply {
+func (g gateway) requireSameAs(t *testing.T, other gateway, known map[string][]string) {
 	var api struct {
 		Paths map[string]struct {
 			Get *struct{ Parameters []parameter }
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(g.get(t, "/openapi.json").Body), &api))
-	answers := map[string][]reply{}
 	for path, route := range api.Paths {
 		if route.Get == nil || slices.Contains(aboutTheInstallation, path) {
 			continue
 		}
 		answered := false
 		for _, target := range targets(t, path, route.Get.Parameters, known) {
-			answers[target] = g.pages(t, target)
-			answered = answered || answers[target][0].Status == http.StatusOK
+			want, got := other.pages(t, target), g.pages(t, target)
+			// Some answers count the seconds left, and one may pass between the two.
+			for tries := 1; tries < 10 && !slices.Equal(want, got); tries++ {
+				want, got = other.pages(t, target), g.pages(t, target)
+			}
+			require.Equal(t, want, got, target)
+			answered = answered || got[0].Status == http.StatusOK
 		}
 		require.True(t, answered, "nothing that was asked of %s exists", path)
 	}
-	return answers
 }
 
 func targets(t *testing.T, path string, parameters []parameter, known map[string][]string) []string {
@@ -154,7 +155,7 @@ func knownValues(played []traffic.Answer) map[string][]string {
 	}
 	note := func(name string, values ...string) {
 		for _, value := range values {
-			if len(known[name]) < 6 && !slices.Contains(known[name], value) {
+			if value != "" && len(known[name]) < 6 && !slices.Contains(known[name], value) {
 				known[name] = append(known[name], value)
 			}
 		}
@@ -163,6 +164,10 @@ func knownValues(played []traffic.Answer) map[string][]string {
 		note("playerId", a.Command.PlayerID)
 		note("account", "player:"+a.Command.PlayerID)
 		note("requestId", a.Command.RequestID)
+		note("key", a.Command.OnceKey)
+		for _, draw := range a.Result.Draws {
+			note("lootId", draw.Table)
+		}
 		note("instanceId", a.Result.Created.Instances...)
 		note("mailId", a.Result.Created.Mail...)
 		note("tradeId", a.Result.Created.Trades...)
@@ -172,15 +177,4 @@ func knownValues(played []traffic.Answer) map[string][]string {
 		}
 	}
 	return known
-}
-
-func requireSame(t *testing.T, want, got map[string][]reply) {
-	require.Len(t, got, len(want))
-	differing := 0
-	for _, target := range slices.Sorted(maps.Keys(want)) {
-		if !assert.Equal(t, want[target], got[target], target) {
-			differing++
-			require.Less(t, differing, 5)
-		}
-	}
 }

@@ -36,6 +36,8 @@ type Rig struct {
 	Partitions int
 	// Clock is that of the lanes.
 	Clock clock.Clock
+	// CatalogFile is that of the lanes and the players. Empty is the default catalog.
+	CatalogFile string
 }
 
 // New returns a namespace in which nothing is being served yet.
@@ -76,7 +78,7 @@ func (r *Rig) ServeOn(t testing.TB, log stream.Log, partitions ...int) Lane {
 	if partitions == nil {
 		partitions = eventlog.Partitions(r.Partitions)
 	}
-	parsed, text, err := catalog.Read("")
+	parsed, text, err := catalog.Read(r.CatalogFile)
 	require.NoError(t, err)
 	edition := &processor.Edition{Catalog: parsed, Text: text}
 	lane := processor.NewLane(processor.Config{
@@ -126,8 +128,10 @@ func (r *Rig) Play(t testing.TB, seed uint64, count int) (answers []traffic.Answ
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), answerTimeout)
 	defer cancel()
+	parsed, _, err := catalog.Read(r.CatalogFile)
+	require.NoError(t, err)
 	require.NoError(t, traffic.Run(ctx, r.Client, traffic.Options{
-		Seed: seed, Players: 20, Commands: count, OnAnswer: func(answer traffic.Answer) { answers = append(answers, answer) },
+		Catalog: parsed, Seed: seed, Players: 20, Commands: count, OnAnswer: func(answer traffic.Answer) { answers = append(answers, answer) },
 	}))
 	require.NoError(t, ctx.Err())
 	return answers
