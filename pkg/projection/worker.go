@@ -160,7 +160,8 @@ func (w *worker) resume(ctx context.Context) error {
 			return fmt.Errorf("prepare: %w", err)
 		}
 		if !w.prepared {
-			w.running.Go(func() { w.tidy(ctx, stored) })
+			registered := stored // stored changes below, while tidy runs
+			w.running.Go(func() { w.tidy(ctx, registered) })
 		}
 		w.prepared = true
 	}
