@@ -46,6 +46,11 @@ linters:
             - pkg: github.com/satchel/satchel/internal/log/kafkalog
             - pkg: github.com/satchel/satchel/pkg/client
             - pkg: github.com/satchel/satchel/pkg/projection
+        # Live operations are for the programs to call.
+        liveops:
+          files: ["$all", "!**/internal/liveops/**", "!**/internal/app/**", "!**/internal/harness/**", "!**/cmd/**", "!**/test/**", "!$test"]
+          deny:
+            - pkg: github.com/satchel/satchel/internal/liveops
         # Nothing depends on how the programs are put together.
         wiring:
           files: ["$all", "!**/internal/app/**", "!**/internal/harness/**", "!**/cmd/**", "!**/test/**", "!$test"]
@@ -61,7 +66,7 @@ linters:
             - pkg: github.com/satchel/satchel/internal/log/stream/memlog
         # Only the wiring names a database.
         databases:
-          files: ["**/internal/pipeline/**", "**/internal/recovery/**", "**/internal/log/**", "**/internal/views/{copies,fold,query}/**", "**/internal/app/**", "**/cmd/**", "**/pkg/client/**", "!**/internal/app/service/**", "!**/internal/app/servers/**", "!$test"]
+          files: ["**/internal/pipeline/**", "**/internal/recovery/**", "**/internal/liveops/**", "**/internal/log/**", "**/internal/views/{copies,fold,query}/**", "**/internal/app/**", "**/cmd/**", "**/pkg/client/**", "!**/internal/app/service/**", "!**/internal/app/servers/**", "!$test"]
           deny:
             - pkg: go.mongodb.org
             - pkg: github.com/jackc

@@ -29,11 +29,7 @@ func (c sendCommand) Run(ctx context.Context, env *service.Env) error {
 		}
 		defer file.Close()
 	}
-	// The client would wait out the whole timeout for a broker that is not there.
-	if err := env.ReachKafka(ctx); err != nil {
-		return err
-	}
-	satchel, err := env.NewClient()
+	satchel, err := connect(ctx, env)
 	if err != nil {
 		return err
 	}

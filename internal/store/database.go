@@ -9,7 +9,6 @@ type Database interface {
 	Restorer
 	Snapshotter
 	PlayerReader
-	DocumentReader
 	EscrowReader
 	GuildReader
 	CatalogReader

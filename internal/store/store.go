@@ -13,6 +13,7 @@ import (
 // Store is safe for concurrent use. Apart from marks, its reads see only what a failover cannot undo.
 // An error that is none of this package's classes is an outage: wait and call again.
 type Store interface {
+	DocumentReader
 	// Prepare makes an empty database ready with the settings given, and returns the settings of
 	// any database: the first caller's win. Nobody can still commit under an earlier format than
 	// the one returned. It fails with ErrNewerFormat.

@@ -25,6 +25,9 @@ type Command struct {
 	Metadata *Metadata
 }
 
+// NamespacePlayerID is the PlayerID of the commands that concern the whole namespace. It is no player.
+const NamespacePlayerID = "satchel:namespace"
+
 // Metadata is up to 1 KiB of the game's own pairs, such as platform or region.
 type Metadata map[string]string
 

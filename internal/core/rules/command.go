@@ -18,7 +18,9 @@ type command[P commands.Payload] struct {
 	event string
 	// since is the format that added the command, if that was not the first.
 	since format.Format
-	parse func(intake.Object) P
+	// global marks a command for the whole namespace, which is sent as commands.NamespacePlayerID.
+	global bool
+	parse  func(intake.Object) P
 	// loads names the shared documents that rule will read, if any, so that a batch loads them in bulk.
 	loads func(*forecast, P)
 	rule  func(*draft, P) error
@@ -28,6 +30,7 @@ type command[P commands.Payload] struct {
 type Definition struct {
 	Type, About, Event string
 	intake.Syntax
+	Global bool
 
 	loads func(*forecast, commands.Payload)
 	rule  func(*draft, commands.Payload) error
@@ -44,6 +47,7 @@ func define[P commands.Payload](c command[P]) {
 			Since: cmp.Or(c.since, format.One),
 			Read:  func(o intake.Object) commands.Payload { return c.parse(o) },
 		},
+		Global: c.global,
 		loads: func(f *forecast, p commands.Payload) {
 			if c.loads != nil {
 				c.loads(f, p.(P))

@@ -86,6 +86,9 @@ func (d *draft) step(payload commands.Payload) error {
 	_, isBatch := payload.(commands.Batch)
 	if !isBatch {
 		d.current, d.steps = len(d.steps), append(d.steps, stepOf(payload))
+		if err := d.checkAddress(definitionOf(payload)); err != nil {
+			return err
+		}
 	}
 	posted := len(d.postings)
 	if err := definitionOf(payload).rule(d, payload); err != nil {
@@ -153,7 +156,7 @@ func (d *draft) blankEvent() *state.Event {
 // describe fills in what an applied command did.
 func (d *draft) describe(data *state.Data) {
 	// The sweeper changes what a player owns only when it takes a rental from them.
-	if _, sweeping := d.request.Payload.(intake.Expire); !sweeping || len(d.bag.changes)+len(d.effects.Equipment) > 0 {
+	if _, sweeping := d.request.Payload.(intake.Expire); !sweeping && !d.forNamespace() || len(d.bag.changes)+len(d.effects.Equipment) > 0 {
 		data.Version++
 	}
 	data.Steps = d.publishedSteps()

@@ -13,6 +13,8 @@ import (
 type Setting struct {
 	Namespace string
 	Catalog   *catalog.Catalog
+	// Controls is the lane's copy, which may be half a second old.
+	Controls state.Controls
 	// Format is the namespace's active format. The event holds nothing that needs a later one.
 	Format format.Format
 	// Secret seeds the rolls, with the player and the request id.

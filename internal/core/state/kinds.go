@@ -19,6 +19,8 @@ type Images struct {
 	Guilds    []*Guild    `json:"guilds,omitempty" collection:"guilds"`
 	Vaults    []*Vault    `json:"vaults,omitempty" collection:"guildVaults"`
 	OnceKeys  []*OnceKey  `json:"onceKeys,omitempty" collection:"onceKeys"`
+
+	Controls []*Controls `json:"controls,omitempty" collection:"controls"`
 }
 
 // Holder is a document that goods can be in. Verify counts them.

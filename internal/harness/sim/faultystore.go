@@ -69,6 +69,10 @@ func (f faultyStore) LowerPublished(ctx context.Context, marks map[int]store.Pub
 	return f.tell("lowers what is published", func() error { return f.inner.LowerPublished(ctx, marks) })
 }
 
+func (f faultyStore) Document(ctx context.Context, key state.Key) (state.Document, error) {
+	return ask(f.actor, "reads a document", func() (state.Document, error) { return f.inner.Document(ctx, key) })
+}
+
 func (f faultyStore) Overdue(ctx context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) ([]store.Deadline, error) {
 	return ask(f.actor, "looks for deadlines", func() ([]store.Deadline, error) { return f.inner.Overdue(ctx, kind, now, after, limit) })
 }

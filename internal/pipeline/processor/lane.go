@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 	"github.com/satchel/satchel/internal/store"
@@ -28,6 +29,8 @@ type Lane struct {
 	// watermarks is filled by the lane's processor, if it has one.
 	watermarks *watermarks
 
+	controls       state.Controls
+	controlsReadAt time.Time
 	// savedCatalog is the hash of the catalog last stored.
 	savedCatalog string
 	// heavyAfter is when heavy partitions may next take time from light ones.

@@ -22,6 +22,9 @@ func (l *Lane) serve(ctx context.Context, edition *Edition, batch []*arrival) er
 		if len(batch) == 0 && !slices.ContainsFunc(l.partitions, (*partition).passedMarkers) {
 			return nil
 		}
+		if err := l.refreshControls(ctx); err != nil {
+			return err
+		}
 		t := &transaction{lane: l, edition: edition, started: l.Clock.Now()}
 		err := t.run(ctx, batch, retry.locks)
 		took := l.Clock.Now().Sub(t.started)

@@ -34,6 +34,7 @@ func (l *Lane) takeOver(ctx context.Context) error {
 		numbers[i] = p.number
 	}
 	token := newToken(l.Clock)
+	l.forgetControls()
 	if err := l.Store.TakeOver(ctx, numbers, token, l.world.Format); err != nil {
 		return fmt.Errorf("taking over: %w", err)
 	}

@@ -179,6 +179,13 @@ func (s *Store) LowerPublished(_ context.Context, marks map[int]store.Published)
 	return nil
 }
 
+// Document implements store.Store.
+func (s *Store) Document(_ context.Context, key state.Key) (state.Document, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return clone(s.data.shared[key]), nil
+}
+
 // Overdue implements store.Store.
 func (s *Store) Overdue(_ context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) ([]store.Deadline, error) {
 	s.mu.Lock()
