@@ -160,6 +160,13 @@ func (d *draft) room() *state.Room {
 			partial[slot.TemplateID] = true
 		}
 	}
+	// A duplicate needs no slot either.
+	for id, template := range d.Catalog.Items {
+		if template.MaxOwned > 0 && template.Equipment == nil && d.bag.held(id) >= template.MaxOwned {
+			partial[id] = true
+		}
+	}
+	d.spend(len(d.Catalog.Items), 1)
 	d.spend(d.bag.size+len(partial), entryWork)
 	room.Stacks = slices.Sorted(maps.Keys(partial))
 	return room
@@ -215,7 +222,7 @@ func (f *forecast) claim(mailID string) {
 	if f.inBatch && mailID != "" {
 		f.closing(state.KindMail, mailID)
 	} else if !f.inBatch && f.player != nil {
-		f.claimable = min(f.claimable, max(0, bagSize(f.player, f.catalog)-f.player.Bag().Used()))
+		f.claimable = min(f.claimable, max(0, bagSize(f.player, f.catalog)-f.player.Bag().Used())+readPastRoom(f.catalog))
 	}
 	for _, mail := range mails[:min(len(mails), maxClaimedMail)] {
 		n := min(len(mail.Goods.Instances), f.claimable)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -68,10 +69,19 @@ func (d *draft) sift(goods commands.Goods, mail string) (s sifted, err error) {
 	return s, d.siftInstances(&s, goods.Instances, mail, &coming)
 }
 
+// readPastRoom is how many mailed instances a command reads whatever the bag's room, since a duplicate needs none.
+func readPastRoom(c *catalog.Catalog) int {
+	if c.LimitsEquipment() {
+		return maxMailEntries
+	}
+	return 0
+}
+
 // siftInstances reads only as many as the bag has room for, and passes on the rest unread: they cannot be placed.
 func (d *draft) siftInstances(s *sifted, ids []string, mail string, coming *arriving) error {
+	spare := max(0, readPastRoom(d.Catalog)-d.gearCount.sifted)
 	for len(ids) > 0 {
-		room := min(d.bag.room(), d.allowance-len(d.bag.changes), d.allowance-len(d.postings)) - len(s.kept.Instances)
+		room := min(d.bag.room()+spare, d.allowance-len(d.bag.changes), d.allowance-len(d.postings)) - len(s.kept.Instances)
 		if room <= 0 {
 			break
 		}
@@ -85,7 +95,7 @@ func (d *draft) siftInstances(s *sifted, ids []string, mail string, coming *arri
 		if err != nil {
 			return err
 		}
-		ids = ids[len(instances):]
+		ids, d.gearCount.sifted = ids[len(instances):], d.gearCount.sifted+len(instances)
 		for _, instance := range instances {
 			one := commands.Goods{Instances: []string{instance.InstanceID}}
 			if d.lapsed(instance) {

@@ -19,6 +19,8 @@ const (
 type gearCount struct {
 	// stored is nil until it is needed.
 	stored, gained map[string]int64
+	// sifted is how many instances the command has read from mail.
+	sifted int
 }
 
 // arriving counts, by template, the copies that are on their way to the player.
