@@ -55,11 +55,55 @@ func (d *draft) divide(cost commands.Goods) (divided shares, _ error) {
 				divided, taken[currency], due = append(divided, share{name, currency, n}), taken[currency]+n, due-n
 			}
 		}
-		if required := cost.Currencies[name]; due > 0 {
-			return nil, insufficient(events.InsufficientFunds, currencyAsset(name), required, required-due)
+		for required := cost.Currencies[name]; due > 0; {
+			n := d.shift(&divided, taken, name, due)
+			if n == 0 {
+				return nil, insufficient(events.InsufficientFunds, currencyAsset(name), required, required-due)
+			}
+			if err := d.checkWork(); err != nil {
+				return nil, err
+			}
+			due -= n
 		}
 	}
 	return divided, nil
+}
+
+// shift pays up to due more of a name whose currencies are all taken, and returns how much. It finds
+// the shortest chain of names that each give up a currency to the one before, and take another.
+func (d *draft) shift(divided *shares, taken map[string]int64, name string, due int64) int64 {
+	type link struct {
+		name string
+		most int64
+		// givesUp is a place in divided, and before one in the chain.
+		givesUp, before int
+	}
+	chain, linked, tried := []link{{name: name, most: due}}, map[string]bool{name: true}, map[string]bool{}
+	for i := 0; i < len(chain); i++ {
+		for _, currency := range d.currenciesUnder(chain[i].name) {
+			if tried[currency] {
+				continue
+			}
+			tried[currency] = true
+			if n := min(chain[i].most, d.balance(currency)-taken[currency]); n > 0 {
+				taken[currency] += n
+				for ; i > 0; i = chain[i].before {
+					*divided = append(*divided, share{chain[i].name, currency, n})
+					freed := &(*divided)[chain[i].givesUp]
+					freed.amount, currency = freed.amount-n, freed.currency
+				}
+				*divided = append(*divided, share{name, currency, n})
+				return n
+			}
+			d.spend(len(*divided), 1)
+			for place, part := range *divided {
+				if part.currency == currency && part.amount > 0 && !linked[part.name] {
+					chain, linked[part.name] = append(chain, link{part.name, min(chain[i].most, part.amount), place, i}), true
+				}
+			}
+		}
+	}
+	return 0
 }
 
 // currenciesUnder lists the balances that pay for a name, in order. A pool's own name comes first:
@@ -84,4 +128,12 @@ func (s shares) pay(cost commands.Goods) commands.Goods {
 		}
 	}
 	return cost
+}
+
+// noCurrency rejects an id that is no currency, and says so if it is a pool.
+func (d *draft) noCurrency(id string) error {
+	if d.Catalog.Pools[id] != nil {
+		return refuse(events.UnknownDefinition, id, "%q has spendFrom, so nobody holds it: name one of its currencies")
+	}
+	return undefined("currency", id)
 }

@@ -220,7 +220,7 @@ func (d *draft) without(held, goods commands.Goods) (commands.Goods, error) {
 	for _, id := range currenciesOf(goods) {
 		switch balance, amount := rest.Currencies[id], goods.Currencies[id]; {
 		case balance == 0 && d.Catalog.Currencies[id] == nil:
-			return rest, undefined("currency", id)
+			return rest, d.noCurrency(id)
 		case balance < amount:
 			return rest, insufficient(events.InsufficientFunds, currencyAsset(id), amount, balance)
 		case balance == amount:

@@ -26,7 +26,7 @@ func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error
 	minted := commands.Goods{Currencies: goods.Currencies}
 	for _, id := range currenciesOf(goods) {
 		if d.Catalog.Currencies[id] == nil {
-			return minted, undefined("currency", id)
+			return minted, d.noCurrency(id)
 		}
 	}
 	count := int64(len(d.created.Instances))

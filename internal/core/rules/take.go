@@ -40,7 +40,7 @@ func (d *draft) remove(goods commands.Goods) error {
 		amount, balance := goods.Currencies[id], d.balance(id)
 		switch {
 		case balance == 0 && d.Catalog.Currencies[id] == nil:
-			return undefined("currency", id)
+			return d.noCurrency(id)
 		case balance < amount:
 			return insufficient(events.InsufficientFunds, currencyAsset(id), amount, balance)
 		}

@@ -94,7 +94,7 @@ func (d *draft) pinWanted(trade *state.Trade) error {
 	}
 	for _, id := range currenciesOf(trade.Want) {
 		if d.Catalog.Currencies[id] == nil {
-			return undefined("currency", id)
+			return d.noCurrency(id)
 		}
 	}
 	for _, item := range trade.Want.Items {
