@@ -30,19 +30,28 @@ func lessFee(goods commands.Goods, basisPoints int64) (net, fee commands.Goods) 
 	return net, fee
 }
 
-// priceBand adds up the bands of an order's goods. Whatever has none may be worth anything.
+// priceBand adds up the bands of an order's goods. Whatever has none may be worth anything, as it may
+// when listed alone, but for the order's own currency: a coin thrown in must not void a band.
 func (d *draft) priceBand(order *state.Order) (total catalog.Band) {
-	if len(order.Goods.Currencies) > 0 {
-		total.Max = maxAmount
+	add := func(band catalog.Band, quantity int64) {
+		total.Min = sum(total.Min, product(band.Min, quantity))
+		total.Max = min(sum(total.Max, product(band.Max, quantity)), maxAmount)
 	}
+	unbanded, anyBand := catalog.Band{Max: maxAmount}, false
 	d.spend(len(order.Lots), 1)
 	for _, lot := range order.Lots {
 		band, banded := d.Catalog.Market.Prices[lot.TemplateID][order.Currency]
-		if !banded {
-			band.Max = maxAmount
+		if anyBand = anyBand || banded; !banded {
+			band = unbanded
 		}
-		total.Min = sum(total.Min, product(band.Min, lot.Quantity))
-		total.Max = min(sum(total.Max, product(band.Max, lot.Quantity)), maxAmount)
+		add(band, lot.Quantity)
+	}
+	for id, amount := range order.Goods.Currencies {
+		if id == order.Currency && anyBand {
+			add(catalog.Band{Min: 1, Max: 1}, amount)
+		} else {
+			add(unbanded, amount)
+		}
 	}
 	return total
 }

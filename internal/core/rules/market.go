@@ -49,7 +49,7 @@ func init() {
 
 func (d *draft) marketList(c commands.MarketList) error {
 	if d.Catalog.Currencies[c.Currency] == nil {
-		return undefined("currency", c.Currency)
+		return d.noCurrency(c.Currency)
 	}
 	if err := d.checkUnbound(money(c.Currency, c.Price)); err != nil {
 		return err
@@ -154,7 +154,11 @@ func (d *draft) marketBid(c commands.MarketBid) error {
 	// A bid at the top of the band need not make a whole step, which would pass it.
 	most := d.priceBand(order).Max
 	stepped := min(order.Bid+feeOn(order.Bid, d.Catalog.Market.MinBidStepBasisPoints), most)
-	if least := max(order.Price, order.Bid+1, stepped); c.Amount < least {
+	switch least := max(order.Price, order.Bid+1, stepped); {
+	case least > most && most < maxAmount:
+		details := events.Details{ID: c.OrderID, Asset: currencyAsset(order.Currency), Limit: new(most), Actual: new(c.Amount)}
+		return reject(events.NotAllowed, details, "order %q can take no bid: its goods may cost at most %d", c.OrderID, most)
+	case c.Amount < least:
 		details := events.Details{ID: c.OrderID, Asset: currencyAsset(order.Currency), Required: new(least), Actual: new(c.Amount)}
 		return reject(events.BidTooLow, details, "a bid on order %q must be at least %d", c.OrderID, least)
 	}
