@@ -65,4 +65,6 @@ const (
 	ItemBound         Code = "item_bound"
 	Closed            Code = "closed"
 	BidTooLow         Code = "bid_too_low"
+	Disabled          Code = "disabled"
+	Restricted        Code = "restricted"
 )

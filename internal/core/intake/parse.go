@@ -75,6 +75,7 @@ func (o Object) request() (*Request, error) {
 	request.Reason, request.Actor, request.ReplyTo = o.OptionalID("reason"), o.OptionalID("actor"), o.replyTo()
 	request.Metadata = o.metadata()
 	o.finish()
+	o.requireLabels(&request)
 
 	// Labels are no part of what a command is, so a faulty one leaves the fingerprint alone.
 	if understood && !o.unknownField {
@@ -92,6 +93,16 @@ func (o Object) request() (*Request, error) {
 		request.Invalid, request.Payload = o.fault, nil
 	}
 	return &request, nil
+}
+
+func (o Object) requireLabels(r *Request) {
+	switch {
+	case o.admin == "":
+	case r.Actor == "":
+		o.failPath("actor", "is required by "+o.admin+", to say who sent it")
+	case r.Reason == "":
+		o.failPath("reason", "is required by "+o.admin+", to say why")
+	}
 }
 
 // address reads one of the two ids without which no answer can be sent.
@@ -148,6 +159,9 @@ func (o Object) typedPayload(from origin) (string, commands.Payload) {
 	case from == inBatch && name == commands.Batch{}.CommandType():
 		o.fail(at, "cannot be batch: batches do not nest")
 	case o.fault == nil:
+		if strings.HasPrefix(name, AdminPrefix) {
+			o.admin = name
+		}
 		defer body.finish()
 		return name, syntax.Read(body)
 	}

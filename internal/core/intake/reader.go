@@ -21,6 +21,8 @@ type reader struct {
 	unknownField bool
 	grammar      Grammar
 	needs        Need
+	// admin is the last type read that starts with AdminPrefix.
+	admin string
 	// described collects the fields asked for, in Describe only.
 	described *[]Field
 }

@@ -36,6 +36,9 @@ type Need struct {
 // SweeperPrefix starts the request ids that only the sweeper uses.
 const SweeperPrefix = "satchel:"
 
+// AdminPrefix starts the types of command that need the labels actor and reason.
+const AdminPrefix = "admin."
+
 // Expire is the sweeper's command: it ends a mail, trade, order or rental that is past its deadline.
 type Expire struct {
 	// Kind is "mail", "trade", "order" or "instance".

@@ -20,7 +20,9 @@ type command[P commands.Payload] struct {
 	since format.Format
 	// global marks a command for the whole namespace, which is sent as commands.NamespacePlayerID.
 	global bool
-	parse  func(intake.Object) P
+	// staff marks a command that passes switches and restrictions.
+	staff bool
+	parse func(intake.Object) P
 	// loads names the shared documents that rule will read, if any, so that a batch loads them in bulk.
 	loads func(*forecast, P)
 	rule  func(*draft, P) error
@@ -29,6 +31,8 @@ type command[P commands.Payload] struct {
 // Definition is a command with its payload's type erased.
 type Definition struct {
 	Type, About, Event string
+	// Staff is set on a command that only staff should send. It passes switches and restrictions.
+	Staff bool
 	intake.Syntax
 	Global bool
 
@@ -42,7 +46,7 @@ var definitions = map[string]*Definition{}
 func define[P commands.Payload](c command[P]) {
 	var payload P
 	definitions[payload.CommandType()] = &Definition{
-		Type: payload.CommandType(), About: c.about, Event: c.event,
+		Type: payload.CommandType(), About: c.about, Event: c.event, Staff: c.staff,
 		Syntax: intake.Syntax{
 			Since: cmp.Or(c.since, format.One),
 			Read:  func(o intake.Object) commands.Payload { return c.parse(o) },

@@ -54,7 +54,7 @@ func (c *crowd) improvise(playerID string) commands.Payload {
 		}
 		encoded, err := json.Marshal(payload)
 		require.NoError(c.t, err)
-		r, err := rules.Parse(fmt.Appendf(nil, `{"requestId":"r","playerId":"p","type":%q,"payload":%s}`, definition.Type, encoded))
+		r, err := rules.Parse(fmt.Appendf(nil, `{"requestId":"r","playerId":"p","actor":"gm","reason":"test","type":%q,"payload":%s}`, definition.Type, encoded))
 		if err == nil && r.Invalid == nil {
 			return r.Payload
 		}

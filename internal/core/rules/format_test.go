@@ -65,3 +65,9 @@ func TestFormatOneHasOnlyTheFirstReleasesCommandsAndFields(t *testing.T) {
 	}
 	require.Equal(t, want, got, "give a new command `since`, and read a new field through Since")
 }
+
+func TestEveryAdminCommandIsMarkedAsStaffs(t *testing.T) {
+	for _, definition := range rules.Definitions() {
+		require.True(t, definition.Staff || !strings.HasPrefix(definition.Type, intake.AdminPrefix), definition.Type)
+	}
+}

@@ -112,7 +112,7 @@ func (g *game) send(playerID string, payload commands.Payload) *state.Event {
 
 func (g *game) sendCommand(command commands.Command) *state.Event {
 	g.t.Helper()
-	command.RequestID = g.requestID(command.Payload.CommandType())
+	command.RequestID, command.Actor, command.Reason = g.requestID(command.Payload.CommandType()), "gm", "test"
 	record, err := command.MarshalJSON()
 	require.NoError(g.t, err)
 	return g.sendRecord(record)
@@ -201,7 +201,7 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 // try decides a command against the stored state, and keeps nothing. Work covers every round of loading.
 func (g *game) try(playerID string, payload commands.Payload, secret string) rules.Decision {
 	g.t.Helper()
-	record, err := commands.Command{RequestID: g.requestID(payload.CommandType()), PlayerID: playerID, Payload: payload}.MarshalJSON()
+	record, err := commands.Command{RequestID: g.requestID(payload.CommandType()), PlayerID: playerID, Payload: payload, Actor: "gm", Reason: "test"}.MarshalJSON()
 	require.NoError(g.t, err)
 	r, err := rules.Parse(record)
 	require.NoError(g.t, err)

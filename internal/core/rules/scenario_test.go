@@ -18,6 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/events"
@@ -162,6 +163,9 @@ func (s *story) record(line string, requestID func(commandType string) string) [
 	s.t.Helper()
 	parts := commandPattern.FindStringSubmatch(namePattern.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(s.ids[name], name) }))
 	require.NotNil(s.t, parts, line)
+	if parts[4] == "" && strings.Contains(line, intake.AdminPrefix) {
+		parts[4] = `"actor":"gm","reason":"test"`
+	}
 	record := fmt.Sprintf(`{"requestId":%q,"playerId":%q,"type":%q,"payload":%s`, requestID(parts[2]), parts[1], parts[2], parts[3])
 	return []byte(strings.TrimSuffix(record+","+parts[4], ",") + "}")
 }
