@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -157,6 +158,9 @@ func get[T any](ctx context.Context, g *Gateway, route string, with parameters) 
 	if err := json.NewDecoder(response.Body).Decode(&body); err != nil {
 		return *new(T), fmt.Errorf("satchel: reading the gateway's answer: %w", err)
 	}
+	if page, ok := any(&body).(interface{ date(http.Header) }); ok {
+		page.date(response.Header)
+	}
 	return body, nil
 }
 
@@ -178,6 +182,14 @@ type Paging struct {
 type Page[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitempty"`
+	// A page of a view lacks Behind events, and has every one before AsOf. Both are zero on a page of the state.
+	Behind int64     `json:"-"`
+	AsOf   time.Time `json:"-"`
+}
+
+func (p *Page[T]) date(header http.Header) {
+	p.Behind, _ = strconv.ParseInt(header.Get("Satchel-View-Behind"), 10, 64)
+	p.AsOf, _ = time.Parse(time.RFC3339, header.Get("Satchel-View-As-Of"))
 }
 
 // Page reads one page.

@@ -42,9 +42,9 @@ func export[In, T any](g *gateway, route, id, summary string, layout sheet[T], r
 	huma.Register(g.api, op, func(ctx context.Context, in *In) (*csvResponse, error) {
 		body, err := layout.fill(func(cursor string) (page[T], error) { return read(ctx, in, cursor) })
 		if err != nil {
-			return nil, g.problem(id, err)
+			return nil, g.problem(id, withCaveat(ctx, err))
 		}
-		return &csvResponse{"text/csv; charset=utf-8", fmt.Sprintf("attachment; filename=%q", path.Base(op.Path)), body}, nil
+		return &csvResponse{"text/csv; charset=utf-8", fmt.Sprintf("attachment; filename=%q", stampOf(ctx).fileName(path.Base(route))), body}, nil
 	})
 }
 

@@ -30,6 +30,7 @@ type gateway struct {
 	odds       oddsCache
 	replays    replayWatch
 	views      *query.Reader
+	fresh      *freshViews
 	log        stream.Log
 	namespace  stream.Namespace
 	client     *client.Client
@@ -50,9 +51,10 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	defer sender.Close()
 
 	db := env.State()
+	fresh := &freshViews{Source: env.Views(), ledger: db}
 	g := &gateway{
 		players: db, documents: db, escrows: db, guilds: db, partitions: db,
-		catalogs: catalogCache{store: db}, odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(env.Views()),
+		catalogs: catalogCache{store: db}, odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(fresh), fresh: fresh,
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))

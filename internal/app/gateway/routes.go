@@ -29,7 +29,7 @@ func init() {
 // addRoutes registers every route and returns their description, which comes from the handlers' types.
 func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
 	config := huma.DefaultConfig("Satchel gateway", "1")
-	config.Info.Description = about
+	config.Info.Description = about + aboutFreshness
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"readToken":  {Type: "http", Scheme: "bearer", Description: "A token given with --read-token."},
 		"writeToken": {Type: "http", Scheme: "bearer", Description: "A token given with --write-token."},
@@ -43,6 +43,7 @@ func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 
 	g.api = humago.New(mux, config)
+	g.api.UseMiddleware(withStamp)
 	g.addPlayerRoutes()
 	g.addOutlookRoutes()
 	g.addEscrowRoutes()
@@ -84,7 +85,7 @@ func get[In, Out any](g *gateway, path, id, summary string, read func(context.Co
 	huma.Register(g.api, operation(http.MethodGet, path, id, summary), func(ctx context.Context, in *In) (*response[Out], error) {
 		body, err := read(ctx, in)
 		if err != nil {
-			return nil, g.problem(id, err)
+			return nil, g.problem(id, withCaveat(ctx, err))
 		}
 		return &response[Out]{body}, nil
 	})

@@ -1,6 +1,7 @@
 // Calls the gateway that served this page.
 import { query, refresh } from "./route.js";
 import { signOut, token } from "./session.js";
+import { noteFreshness } from "./ui/freshness.js";
 
 /** @import { Params } from "./route.js" */
 
@@ -35,6 +36,7 @@ async function call(route, params) {
   const response = await fetch(`../v1/${path}${query(rest)}`, { headers: { Authorization: `Bearer ${token()}` } }).catch(() => {
     throw new ApiError(0, "The gateway did not answer. Check that it is running.");
   });
+  noteFreshness(response);
   if (response.ok) return response;
 
   // A proxy in between may answer with something other than a problem document.
@@ -66,8 +68,9 @@ export async function get(route, params = {}) {
  */
 export async function download(route, params) {
   const anchor = document.createElement("a");
-  anchor.href = URL.createObjectURL(await (await call(`${route}.csv`, params)).blob());
-  anchor.download = `${route.split("/").at(-1)}.csv`;
+  const response = await call(`${route}.csv`, params);
+  anchor.href = URL.createObjectURL(await response.blob());
+  anchor.download = response.headers.get("Content-Disposition")?.split('"')[1] ?? "";
   anchor.click();
   URL.revokeObjectURL(anchor.href);
 }

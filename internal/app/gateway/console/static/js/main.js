@@ -12,6 +12,7 @@ import { transfersPage } from "./pages/transfers.js";
 import { current, link, refresh } from "./route.js";
 import { adoptLinkToken, language, setLanguage, signOut, token } from "./session.js";
 import { h, nodes } from "./ui/dom.js";
+import { freshnessBar } from "./ui/freshness.js";
 import { catalog, loadNames } from "./ui/names.js";
 import { empty, later } from "./ui/parts.js";
 
@@ -78,7 +79,7 @@ function draw() {
   adoptLinkToken();
   drawTop();
   // Each drawing has a holder of its own, so a slow page cannot land on top of a later one.
-  document.getElementById("page")?.replaceChildren(h("div", { class: "stack" }, later(content)));
+  document.getElementById("page")?.replaceChildren(freshnessBar(), h("div", { class: "stack" }, later(content)));
 }
 
 addEventListener("hashchange", draw);

@@ -3,7 +3,7 @@ import { get } from "../api.js";
 import { h } from "../ui/dom.js";
 import { amount, when } from "../ui/format.js";
 import { accountLink, assetName, assetOptions, instanceLink, itemName, playerLink } from "../ui/names.js";
-import { badge, card, empty, exportButton, filters, later, pagedTable, table } from "../ui/parts.js";
+import { badge, card, emptyView, exportButton, filters, later, pagedTable, table } from "../ui/parts.js";
 
 /** @import { Column } from "../ui/parts.js" */
 
@@ -68,7 +68,7 @@ function columns(playerId) {
 export function recentActivity(playerId) {
   return later(async () => {
     const { items } = await get("players/{playerId}/history", { playerId, limit: 6 });
-    return items.length ? table(items, columns(playerId)) : empty("Nothing has happened yet");
+    return items.length ? table(items, columns(playerId)) : emptyView("Nothing has happened yet");
   });
 }
 
@@ -78,9 +78,9 @@ export function recentActivity(playerId) {
  */
 export function historyTab({ playerId }, { asset, type, reason, actor, from, to }) {
   const selection = { playerId, asset, type, reason, actor, from, to };
-  const whenEmpty = asset || type || reason || actor || from || to
-    ? empty("Nothing matches", "An entry must match every filter exactly.")
-    : empty("Nothing has happened yet");
+  const whenEmpty = () => asset || type || reason || actor || from || to
+    ? emptyView("Nothing matches", "An entry must match every filter exactly.")
+    : emptyView("Nothing has happened yet");
   return [
     filters([
       { name: "asset", label: "Asset", options: [["", "Any"], ...assetOptions()] },

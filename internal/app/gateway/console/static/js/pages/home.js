@@ -3,7 +3,7 @@ import { go, link } from "../route.js";
 import { h } from "../ui/dom.js";
 import { amount } from "../ui/format.js";
 import { assetName, catalog, playerLink } from "../ui/names.js";
-import { card, empty, heading, later, table } from "../ui/parts.js";
+import { card, emptyView, heading, later, table } from "../ui/parts.js";
 
 /**
  * Any text is a player, perhaps one who has sent nothing, so the other kinds are tried first.
@@ -34,7 +34,7 @@ export function findForm() {
 export function topHolders(asset) {
   return later(async () => {
     const { items } = await get("economy/holders", { asset, limit: 10 });
-    if (!items.length) return empty("Nobody holds any", "Goods in escrow and in vaults do not count.");
+    if (!items.length) return emptyView("Nobody holds any", "Goods in escrow and in vaults do not count.");
     return table(items, [
       ["Player", ({ playerId }) => playerLink(playerId)],
       ["Holds", (holder) => amount(holder.amount), "number"],

@@ -3,7 +3,7 @@ import { h } from "../ui/dom.js";
 import { amount, when } from "../ui/format.js";
 import { transferGraph } from "../ui/graph.js";
 import { accountLink, assetName, assetOptions } from "../ui/names.js";
-import { badge, card, empty, exportButton, filters, heading, later, table } from "../ui/parts.js";
+import { badge, card, empty, emptyView, exportButton, filters, heading, later, table } from "../ui/parts.js";
 
 /** More would be a tangle on the page. An export may hold the gateway's most. */
 const drawn = 150, exported = 1000;
@@ -11,7 +11,7 @@ const drawn = 150, exported = 1000;
 /** @param {{account: string} & Record<string, string | undefined>} walk */
 async function results(walk) {
   const { transfers, truncated } = await get("transfers", { ...walk, limit: drawn });
-  if (!transfers.length) return h("div", { class: "card" }, empty("No transfer matches", "Transfers are goods that reached someone else by mail, trade, the market or a guild."));
+  if (!transfers.length) return h("div", { class: "card" }, emptyView("No transfer matches", "Transfers are goods that reached someone else by mail, trade, the market or a guild."));
   return [
     card("Graph", transferGraph(walk.account, transfers), [
       truncated && badge(`only the nearest ${drawn} transfers`, "warn"),

@@ -2,6 +2,7 @@
 import { ApiError, download } from "../api.js";
 import { current, go, link, refresh } from "../route.js";
 import { h, nodes } from "./dom.js";
+import { isBehind } from "./freshness.js";
 
 /** @import { Content } from "./dom.js" */
 /** @import { Params } from "../route.js" */
@@ -51,10 +52,19 @@ export function empty(title, hint) {
   return h("div", { class: "state" }, h("strong", {}, title), hint);
 }
 
+/**
+ * Like empty, for what a view has just answered. A view that is behind cannot say that there is nothing.
+ * @param {string} title
+ * @param {string} [hint]
+ */
+export function emptyView(title, hint) {
+  return isBehind() ? empty("Nothing so far, but this is behind", "The latest events are not in it yet.") : empty(title, hint);
+}
+
 /** @param {unknown} error */
 function failure(error) {
   const message = error instanceof Error ? error.message : String(error);
-  if (error instanceof ApiError && error.status === 404) return empty("Not found", message);
+  if (error instanceof ApiError && error.status === 404) return empty(isBehind() ? "Not found so far" : "Not found", message);
   const retry = h("button", { type: "button" }, "Try again");
   retry.addEventListener("click", refresh);
   return h("div", { class: "state", role: "alert" }, h("strong", {}, "This could not be loaded"), message, retry);
@@ -166,12 +176,12 @@ export function loadMore(next, fetchPage, append) {
  * @template Row
  * @param {(cursor?: string) => Promise<Api.Page<Row>>} fetchPage
  * @param {Column<Row>[]} columns
- * @param {Node} whenEmpty
+ * @param {Node | (() => Node)} whenEmpty
  */
 export function pagedTable(fetchPage, columns, whenEmpty) {
   return later(async () => {
     const first = await fetchPage();
-    if (!first.items.length && !first.next) return whenEmpty;
+    if (!first.items.length && !first.next) return whenEmpty instanceof Node ? whenEmpty : whenEmpty();
     const element = table(first.items, columns);
     return [element, loadMore(first.next, fetchPage, (rows) => element.querySelector("tbody")?.append(...tableRows(columns, rows)))];
   });
