@@ -29,3 +29,17 @@ loot:
 		assert.Equal(t, want, warnings(t, fmt.Sprintf(text, table)), table)
 	}
 }
+
+func TestWhatNoPlayerCanHoldIsNamed(t *testing.T) {
+	const text = `currencies: {free: {cap: 5}, paid: {cap: 6}, gem: {spendFrom: [free, paid]}}
+items: {ore: {}, hero: {maxOwned: 1, duplicate: {}}}
+recipes: {r: {%s, gives: <1 ore>, limit: {count: 1, per: day}}}`
+	for recipe, want := range map[string]string{
+		"takes: <1 hero>, requires: {currencies: {gem: 11, free: 5}}": "",
+		"takes: <2 hero>":                              `line 3: recipes.r.takes can never be met: it asks for 2 of "hero", and maxOwned allows 1`,
+		"takes: {currencies: {gem: 12}}":               `line 3: recipes.r.takes can never be met: it asks for 12 of "gem", and cap allows 11`,
+		"takes: {}, requires: {currencies: {free: 6}}": `line 3: recipes.r.requires can never be met: it asks for 6 of "free", and cap allows 5`,
+	} {
+		assert.Equal(t, want, warnings(t, fmt.Sprintf(text, recipe)), recipe)
+	}
+}

@@ -54,6 +54,9 @@ func (r record) goodsKeys(way role, read func(value) Band) (most, least commands
 		most.Items = append(most.Items, commands.Item{TemplateID: id, Quantity: quantity.Max})
 		least.Items = append(least.Items, commands.Item{TemplateID: id, Quantity: quantity.Min})
 	}
+	if way != given {
+		r.warnings = append(r.warnings, func(c *Catalog) { r.warnIfUnholdable(c, most) })
+	}
 	return most, least
 }
 

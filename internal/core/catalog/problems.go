@@ -52,7 +52,7 @@ type loader struct {
 	// places says where each definition is, for the warnings.
 	places map[place]value
 	// warnings holds the findings that only [Check] reports.
-	warnings []func()
+	warnings []func(*Catalog)
 	// needs is the format of the newest thing that the file has used.
 	needs need
 }

@@ -50,7 +50,7 @@ func (l *loader) narrowWindows(c *Catalog) {
 		for _, reference := range l.nested[id] {
 			inner := reference.node.Value
 			if visit(inner); narrow(&c.Loot[id].Window, inner, reference) {
-				l.warnings = append(l.warnings, func() {
+				l.warnings = append(l.warnings, func(*Catalog) {
 					reference.problem("closes all of %q whenever %q is closed: give both the same from and until if that is meant", id, inner)
 				})
 			}
