@@ -75,7 +75,11 @@ func (c catalogOdds) Run() error {
 	if err != nil {
 		return listProblems(err)
 	}
-	drops, err := loaded.Odds(c.Loot)
+	odds := loaded.RoundedOdds
+	if c.JSON {
+		odds = loaded.Odds
+	}
+	drops, err := odds(c.Loot)
 	if err != nil {
 		return fmt.Errorf("%w (looked in %s)", err, cmp.Or(c.Catalog, "the built-in catalog: name yours with --catalog"))
 	}

@@ -69,7 +69,7 @@ func workOutOdds(text []byte, lootID string) (odds printedOdds) {
 	if err != nil {
 		return printedOdds{unknown: err.Error()}
 	}
-	rates, err := parsed.Odds(lootID)
+	rates, err := parsed.RoundedOdds(lootID)
 	if err != nil {
 		return printedOdds{unknown: err.Error()}
 	}

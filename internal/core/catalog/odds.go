@@ -37,6 +37,9 @@ type PrizeRate struct {
 // tables first. A prize that opens a table is listed too, and has Loot set.
 func (c *Catalog) Odds(lootID string) ([]PrizeRate, error) { return c.odds(lootID, oddsBudget) }
 
+// RoundedOdds is [Catalog.Odds] without the long fractions, which take seconds for a banner with two pities.
+func (c *Catalog) RoundedOdds(lootID string) ([]PrizeRate, error) { return c.odds(lootID, 0) }
+
 func (c *Catalog) odds(lootID string, exact budget) ([]PrizeRate, error) {
 	if c.Loot[lootID] == nil {
 		return nil, fmt.Errorf("the catalog has no loot table %q", lootID)

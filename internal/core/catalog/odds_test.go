@@ -66,3 +66,17 @@ func TestOddsThatCannotBeWorkedOutSaySo(t *testing.T) {
 	require.ErrorContains(t, err, "too many combinations")
 	assert.Contains(t, warnings(t, text), "there may be a loop that it did not find")
 }
+
+func TestRoundedOddsSkipOnlyTheFractions(t *testing.T) {
+	c := parse(t, "loot: {t: {entries: [{weight: 6, pity: {at: 90, softFrom: 74, step: 0.06}}, {weight: 994}]}}")
+	exact, err := c.Odds("t")
+	require.NoError(t, err)
+	rounded, err := c.RoundedOdds("t")
+	require.NoError(t, err)
+	require.Len(t, rounded, 2)
+	for i, rate := range rounded {
+		want, _ := exact[i].WithPity.Exact.Float64()
+		assert.InEpsilon(t, want, rate.WithPity.Float, 1e-12)
+		assert.Nil(t, rate.WithPity.Exact)
+	}
+}
