@@ -52,8 +52,19 @@ func (s *Store) fenceEarlierFormats(ctx context.Context, active format.Format) e
 	if active == format.One {
 		return nil
 	}
-	_, err := s.db.Collection(partitions).UpdateMany(ctx,
-		equals("format", equals("$not", equals("$gte", active))),
+	// Every takeover comes here, and nearly always has nothing to write.
+	found, err := findNumbered[partitionFields](ctx, s.db.Collection(partitions))
+	var behind []int
+	for _, p := range found {
+		if p.Fields.Format < active {
+			behind = append(behind, p.Number)
+		}
+	}
+	if err != nil || len(behind) == 0 {
+		return err
+	}
+	_, err = s.db.Collection(partitions).UpdateMany(ctx,
+		append(oneOf("_id", behind), bson.E{Key: "format", Value: equals("$not", equals("$gte", active))}),
 		mongo.Pipeline{equals("$set", bson.M{
 			"format":    active,
 			"token":     equals("$cond", bson.A{equals("$eq", bson.A{"$token", ""}), "", equals("$concat", bson.A{"$token", "+"})}),

@@ -26,6 +26,7 @@ type partitionFields struct {
 	Token     string         `bson:"token"`
 	Replaying bool           `bson:"replaying"`
 	Stopped   string         `bson:"stopped,omitempty"`
+	Format    format.Format  `bson:"format,omitempty"`
 	Progress  progressFields `bson:",inline"`
 }
 
