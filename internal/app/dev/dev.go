@@ -96,7 +96,7 @@ func run(ctx context.Context, common service.Flags, flags Flags, out io.Writer) 
 	if flags.InfraOnly {
 		_, _ = fmt.Fprintln(out, ready)
 		<-ctx.Done()
-	} else if err := serve(ctx, env, flags, listener, func(rest string) { _, _ = fmt.Fprintln(out, ready, rest) }); err != nil {
+	} else if err := serve(ctx, env, flags, listener, ready, out); err != nil {
 		return err
 	}
 	return context.Cause(ctx)

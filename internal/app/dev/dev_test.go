@@ -112,7 +112,7 @@ func TestAnInstalledCopyKeepsItsDataThroughACrashAndAStop(t *testing.T) {
 
 	first := start(t, program, home)
 	assert.Contains(t, first.grant(t, "r1", "gold"), `"gold":5`)
-	readToken := consoleLink.FindStringSubmatch(first.Output())[2]
+	linkToken := consoleLink.FindStringSubmatch(first.Output())[2]
 	writeToken, err := os.ReadFile(filepath.Join(home, ".satchel", "write-token"))
 	require.NoError(t, err)
 	status, _ := first.Get("/console/")
@@ -137,13 +137,28 @@ func TestAnInstalledCopyKeepsItsDataThroughACrashAndAStop(t *testing.T) {
 	other := map[bool]string{true: "mongo", false: "postgres"}[testenv.OnPostgres()]
 	assert.Contains(t, refusal(t, devCommand(program, home, "--store="+other)), ".satchel keeps its data in "+string(testenv.Store()))
 	third := start(t, program, home, "--traffic", "--store=")
-	assert.Contains(t, third.call(t, http.MethodGet, "/v1/players/p1/lobby", readToken, ""), `"gold":10`)
+	assert.Contains(t, third.call(t, http.MethodGet, "/v1/players/p1/lobby", linkToken, ""), `"gold":10`)
 	history, complaints, _ := third.env.CLI(t, "", "history", "p1", "--wait", "1m")
 	assert.Equal(t, 4, strings.Count(history, " grant "), "%s%s", history, complaints)
 	testenv.Eventually(t, "the simulated players' commands", func() bool {
 		_, metrics := third.Get("/metrics")
 		return regexp.MustCompile(`(?m)^satchel_commands_applied_total \d\d`).MatchString(metrics)
 	})
+
+	// Signing out ends the link for good, and prints the next.
+	signOut, err := http.NewRequestWithContext(t.Context(), http.MethodPost, third.URL+"/auth/logout", nil)
+	require.NoError(t, err)
+	signOut.Header.Set("Authorization", "Bearer "+linkToken)
+	response, err := http.DefaultClient.Do(signOut)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	assert.Contains(t, third.call(t, http.MethodGet, "/auth/session", linkToken, ""), `"signedIn":false`)
+	var links [][]string
+	testenv.Eventually(t, "the next link", func() bool {
+		links = consoleLink.FindAllStringSubmatch(third.Output(), -1)
+		return len(links) == 2
+	})
+	assert.Contains(t, third.call(t, http.MethodGet, "/auth/session", links[1][2], ""), `"roles":["admin"]`)
 	third.stop(t)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"path/filepath"
@@ -24,18 +25,20 @@ import (
 // trafficRate, in commands a second, keeps the console lively and a laptop cool.
 const trafficRate = 50
 
-// serve runs the services on one Env, and calls announce when all are ready.
-func serve(ctx context.Context, env *service.Env, flags Flags, listener net.Listener, announce func(string)) error {
+// serve runs the services on one Env, and finishes the ready line when all are ready.
+func serve(ctx context.Context, env *service.Env, flags Flags, listener net.Listener, ready string, out io.Writer) error {
 	if err := upgradeFolder(ctx, env); err != nil {
 		return fmt.Errorf("upgrading %s: %w", flags.Dir, err)
 	}
 	gatewayFlags := gateway.Defaults()
-	gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile = filepath.Join(flags.Dir, "read-token"), filepath.Join(flags.Dir, "write-token")
-	readToken, readErr := keepToken(gatewayFlags.ReadTokenFile)
-	_, writeErr := keepToken(gatewayFlags.WriteTokenFile)
-	if err := cmp.Or(readErr, writeErr); err != nil {
+	gatewayFlags.Access.ReadTokenFile, gatewayFlags.Access.WriteTokenFile = filepath.Join(flags.Dir, "read-token"), filepath.Join(flags.Dir, "write-token")
+	_, readErr := keepToken(gatewayFlags.Access.ReadTokenFile)
+	_, writeErr := keepToken(gatewayFlags.Access.WriteTokenFile)
+	admin, ownerErr := newOwner(filepath.Join(flags.Dir, "console-token"), listener.Addr(), out)
+	if err := cmp.Or(readErr, writeErr, ownerErr); err != nil {
 		return err
 	}
+	gatewayFlags.Access.Owner = admin
 	processorFlags := processord.Defaults()
 	processorFlags.Catalog = flags.Catalog
 
@@ -57,12 +60,12 @@ func serve(ctx context.Context, env *service.Env, flags Flags, listener net.List
 		if !await(ctx, func() bool { return env.CheckReady(ctx) == nil }) {
 			return nil
 		}
-		text := fmt.Sprintf("http=http://%[1]s\nConsole: http://%[1]s/console/#token=%s\nTokens:  %s, %s",
-			listener.Addr(), readToken, gatewayFlags.ReadTokenFile, gatewayFlags.WriteTokenFile)
+		text := fmt.Sprintf("http=http://%s\n%s\nTokens:  %s, %s",
+			listener.Addr(), admin.link(), gatewayFlags.Access.ReadTokenFile, gatewayFlags.Access.WriteTokenFile)
 		if env.Postgres != nil {
 			text += "\nFor other satchel commands, set SATCHEL_POSTGRES_URI_FILE to " + filepath.Join(flags.Dir, postgresURIFile)
 		}
-		announce(text)
+		_, _ = fmt.Fprintln(out, ready, text)
 		if flags.Traffic {
 			return play(ctx, env, flags.Catalog)
 		}

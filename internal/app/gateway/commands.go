@@ -11,14 +11,15 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/satchel/satchel/internal/app/gateway/access"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/events"
 )
 
-// command only describes the body. The record goes to Kafka as it came, so that the processor
-// judges it exactly as it would any other.
+// command only describes the body. The record goes to Kafka as it came, but for a service's actor,
+// so that the processor judges it exactly as it would any other.
 type command struct {
 	RequestID       string            `json:"requestId" doc:"Names the command for ever: a retry with the same id gets the first answer."`
 	PlayerID        string            `json:"playerId"`
@@ -55,7 +56,7 @@ type commandInput struct {
 
 func (g *gateway) addCommandRoute() {
 	const path = "/v1/commands"
-	op := operation(http.MethodPost, path, "sendCommand", "Send a command through Kafka and wait for its result")
+	op := g.operation(access.Senders, http.MethodPost, path, "sendCommand", "Send a command through Kafka and wait for its result")
 	op.Description = "A rejection is a result too, and comes with status 200. After a 503, a 504 or no response, " +
 		"send the same command with the same requestId: it applies at most once."
 	// huma refuses a body that reaches its limit.
@@ -73,7 +74,11 @@ func (g *gateway) sendCommand(ctx context.Context, in *commandInput) (*response[
 	if in.Traceparent != "" {
 		ctx = client.WithTraceparent(ctx, in.Traceparent)
 	}
-	result, err := g.client.DoJSON(ctx, in.RawBody)
+	record, err := access.CallerOf(ctx).Vouch(in.RawBody)
+	if err != nil {
+		return nil, err
+	}
+	result, err := g.client.DoJSON(ctx, record)
 	switch {
 	case err == nil || result.Status == events.Rejected:
 		return &response[events.Result]{result}, nil

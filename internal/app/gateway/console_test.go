@@ -2,86 +2,16 @@ package gateway_test
 
 import (
 	"net/url"
-	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/launcher"
-	"github.com/go-rod/rod/lib/launcher/flags"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/pkg/commands"
 )
-
-// tab is a page in headless Chromium. Each of its lookups waits for what it asks for.
-type tab struct {
-	*rod.Page
-	t *testing.T
-}
-
-func openTab(t *testing.T) tab {
-	t.Helper()
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		var found bool
-		program, found = launcher.LookPath()
-		require.True(t, found, "the console's test needs Chromium or Chrome on PATH")
-	}
-	chromium := launcher.New().Context(t.Context()).Bin(program).Leakless(false).Headless(true).NoSandbox(os.Geteuid() == 0)
-	for _, flag := range []string{"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
-		chromium.Set(flags.Flag(flag))
-	}
-	control, err := chromium.Launch()
-	require.NoError(t, err)
-	// Cleanup waits for the browser to end, and removes the fresh profile.
-	t.Cleanup(chromium.Cleanup)
-	t.Cleanup(chromium.Kill)
-	browser := rod.New().ControlURL(control).Timeout(3 * time.Minute)
-	require.NoError(t, browser.Connect())
-	page, err := browser.Page(proto.TargetCreateTarget{})
-	require.NoError(t, err)
-	return tab{page, t}
-}
-
-// find returns the first element that matches a selector and holds a text.
-func (b tab) find(selector, text string) *rod.Element {
-	b.t.Helper()
-	element, err := b.Timeout(time.Minute).ElementByJS(rod.Eval(
-		`(selector, text) => [...document.querySelectorAll(selector)].find((e) => e.textContent.includes(text)) ?? null`, selector, text))
-	if err != nil {
-		shown, _ := b.Eval(`() => location.href + "\n" + document.body.innerText`)
-		require.NoError(b.t, err, "no %s holds %q on %v", selector, text, shown)
-	}
-	return element
-}
-
-func (b tab) click(selector, text string) {
-	b.t.Helper()
-	require.NoError(b.t, b.find(selector, text).Click(proto.InputMouseButtonLeft, 1))
-}
-
-func (b tab) submit(selector, text string) {
-	b.t.Helper()
-	field := b.find(selector, "")
-	require.NoError(b.t, field.Input(text))
-	require.NoError(b.t, field.Type(input.Enter))
-}
-
-// loaded waits for every part of the page, and fails if one could not be loaded.
-func (b tab) loaded(title string) {
-	b.t.Helper()
-	b.find("h1", title)
-	require.NoError(b.t, b.Wait(rod.Eval(`() => !document.querySelector("[aria-busy]")`)))
-	failed, err := b.Eval(`() => document.querySelector("[role=alert]")?.innerText ?? ""`)
-	require.NoError(b.t, err)
-	require.Empty(b.t, failed.Value.Str())
-}
 
 func checkConsole(t *testing.T, r *rig, sold sale) {
 	b := openTab(t)
@@ -168,6 +98,7 @@ func checkConsole(t *testing.T, r *rig, sold sale) {
 
 	// A shared link opens once its reader has signed in.
 	b.click("button", "Sign out")
+	b.loaded("Sign in")
 	visit("/player?id=smith")
 	b.loaded("Sign in")
 	b.submit("input[type=password]", writeToken)

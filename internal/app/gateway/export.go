@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/satchel/satchel/internal/app/gateway/access"
 )
 
 // maxExportBytes bounds an export, which is built whole so that a failure cannot cut it short.
@@ -35,7 +37,7 @@ type csvResponse struct {
 
 // export adds route+".csv", which holds every page that read returns.
 func export[In, T any](g *gateway, route, id, summary string, layout sheet[T], read func(ctx context.Context, in *In, cursor string) (page[T], error)) {
-	op := operation(http.MethodGet, route+".csv", id, summary+", as CSV")
+	op := g.operation(access.Readers, http.MethodGet, route+".csv", id, summary+", as CSV")
 	op.Responses = map[string]*huma.Response{
 		"200": {Content: map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}},
 	}

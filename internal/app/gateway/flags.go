@@ -3,14 +3,14 @@ package gateway
 import (
 	"errors"
 	"time"
+
+	"github.com/satchel/satchel/internal/app/gateway/access"
 )
 
-// Flags are the gateway's own. A token may be listed for both reading and writing.
+// Flags are the gateway's own.
 type Flags struct {
-	ReadTokens     []string      `name:"read-token" placeholder:"TOKEN" help:"Bearer tokens that may read, the console included."`
-	ReadTokenFile  string        `placeholder:"FILE" help:"A file of read tokens, one a line."`
-	WriteTokens    []string      `name:"write-token" placeholder:"TOKEN" help:"Bearer tokens that may send commands, and not read."`
-	WriteTokenFile string        `placeholder:"FILE" help:"A file of write tokens, one a line."`
+	Access access.Flags `embed:""`
+
 	QueryTimeout   time.Duration `default:"10s" help:"How long a read or an export may take."`
 	CommandTimeout time.Duration `default:"20s" help:"How long a command waits for its result. The default outlasts a crashed processor's takeover."`
 	MaxInFlight    int           `default:"1024" help:"Most reads at once, and most commands. More get status 503."`

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/rs/zerolog"
 
+	"github.com/satchel/satchel/internal/app/gateway/access"
 	"github.com/satchel/satchel/internal/app/gateway/console"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -21,6 +22,7 @@ import (
 
 type gateway struct {
 	api        huma.API
+	guard      *guard
 	players    store.PlayerReader
 	documents  store.DocumentReader
 	escrows    store.EscrowReader
@@ -39,7 +41,7 @@ type gateway struct {
 
 // Serve adds the routes and the console to env.Mux, and answers until ctx ends.
 func Serve(ctx context.Context, env *service.Env, flags Flags) error {
-	keys, err := loadTokens(flags)
+	door, err := access.NewDoor(flags.Access, string(env.Namespace), env.Staff(), env.Logger)
 	if err := cmp.Or(err, flags.checkLimits()); err != nil {
 		return err
 	}
@@ -57,9 +59,16 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 		catalogs: catalogCache{store: db}, odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(fresh), fresh: fresh,
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
-	description, err := json.Marshal(g.addRoutes(newGuard(env.Mux, keys, flags, env.Metrics)))
-	if err != nil {
+	g.guard = newGuard(env.Mux, door, flags, env.Metrics)
+	description, err := json.Marshal(g.addRoutes())
+	if err := cmp.Or(err, door.CheckScopes(g.guard.audiences)); err != nil {
 		return err
+	}
+	// A gateway that only tokens call needs no right to write to the database.
+	if door.HasPeople() {
+		if err := env.PrepareStaff(ctx); err != nil {
+			return err
+		}
 	}
 	env.Mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -13,35 +13,45 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/satchel/satchel/internal/app/gateway/access"
 )
 
 const (
 	maxTargetBytes = 8 << 10
 	// transferTimeout is how long a caller has to send its body, and again to take the response.
 	transferTimeout = 30 * time.Second
+	// signInTimeout covers the calls to the provider.
+	signInTimeout = 20 * time.Second
 )
 
-// guard stands between the mux and every route under /v1. It checks the token, applies the limits
-// and counts the request.
+// guard stands between the mux and every route under /v1 and /auth. It checks who is calling, applies
+// the limits and counts the request.
 type guard struct {
 	*http.ServeMux
-	keys      keyring
-	timeouts  map[access]time.Duration
-	inFlight  map[access]chan struct{}
-	requests  *prometheus.CounterVec
-	durations *prometheus.HistogramVec
+	door *access.Door
+	// audiences says, by path, who may use each route.
+	audiences              map[string]access.Audience
+	reads, writes, signIns limits
+	requests               *prometheus.CounterVec
+	durations              *prometheus.HistogramVec
 }
 
-func newGuard(mux *http.ServeMux, keys keyring, flags Flags, metrics prometheus.Registerer) *guard {
+// limits are kept for each kind of request apart, so that commands waiting out a stopped processor,
+// or sign-ins a stopped provider, leave room for reads.
+type limits struct {
+	timeout  time.Duration
+	inFlight chan struct{}
+}
+
+func newGuard(mux *http.ServeMux, door *access.Door, flags Flags, metrics prometheus.Registerer) *guard {
 	g := &guard{
-		ServeMux: mux,
-		keys:     keys,
-		timeouts: map[access]time.Duration{readAccess: flags.QueryTimeout, writeAccess: flags.CommandTimeout},
-		// Counted apart, so that commands waiting out a stopped processor leave room for reads.
-		inFlight: map[access]chan struct{}{
-			readAccess:  make(chan struct{}, flags.MaxInFlight),
-			writeAccess: make(chan struct{}, flags.MaxInFlight),
-		},
+		ServeMux:  mux,
+		door:      door,
+		audiences: map[string]access.Audience{},
+		reads:     limits{flags.QueryTimeout, make(chan struct{}, flags.MaxInFlight)},
+		writes:    limits{flags.CommandTimeout, make(chan struct{}, flags.MaxInFlight)},
+		signIns:   limits{signInTimeout, make(chan struct{}, flags.MaxInFlight)},
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "satchel_gateway_requests_total", Help: "HTTP requests, by route and status code.",
 		}, []string{"route", "code"}),
@@ -52,48 +62,69 @@ func newGuard(mux *http.ServeMux, keys keyring, flags Flags, metrics prometheus.
 	g.handle("/v1/", func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, huma.Error404NotFound("There is no such route. /openapi.json lists them."))
 	})
+	for pattern, next := range door.Routes() {
+		g.route(pattern, g.signIns.around(next))
+	}
 	return g
 }
 
 // HandleFunc is how huma adds a route.
 func (g *guard) HandleFunc(pattern string, next func(http.ResponseWriter, *http.Request)) {
 	method, path, _ := strings.Cut(pattern, " ")
-	kind := accessFor(method)
+	who := g.audiences[path]
+	if len(who.Security()) == 0 {
+		panic(pattern + " does not say who may use it")
+	}
+	kind := g.writes
+	if method == http.MethodGet {
+		kind = g.reads
+	}
+	limited := kind.around(func(w http.ResponseWriter, r *http.Request) huma.StatusError {
+		next(w, r)
+		return nil
+	})
+	g.route(pattern, func(w http.ResponseWriter, r *http.Request) huma.StatusError {
+		caller, problem := g.door.Identify(r)
+		if problem == nil {
+			problem = caller.Admit(who, path)
+		}
+		if problem != nil {
+			w.Header().Set("WWW-Authenticate", `Bearer realm="satchel"`)
+			return problem
+		}
+		return limited(w, r.WithContext(access.WithCaller(r.Context(), caller)))
+	})
+}
+
+func (g *guard) route(pattern string, next access.Handler) {
+	method, path, _ := strings.Cut(pattern, " ")
 	g.handle(path, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != method && (r.Method != http.MethodHead || method != http.MethodGet) {
 			w.Header().Set("Allow", method)
 			writeProblem(w, huma.Error405MethodNotAllowed("This route takes "+method+"."))
-			return
-		}
-		if problem := g.keys.check(kind, r.Header); problem != nil {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="satchel"`)
+		} else if problem := next(w, r); problem != nil {
 			writeProblem(w, problem)
-			return
 		}
-		if problem := readTarget(r); problem != nil {
-			writeProblem(w, problem)
-			return
-		}
-		select {
-		case g.inFlight[kind] <- struct{}{}:
-			defer func() { <-g.inFlight[kind] }()
-		default:
-			writeProblem(w, huma.Error503ServiceUnavailable("The gateway is at its limit of requests in flight, and did nothing. Try again shortly."))
-			return
-		}
-		// A writer with no deadlines is a test's, and has no slow caller to cut off.
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(g.timeouts[kind] + transferTimeout))
-		ctx, cancel := context.WithTimeout(r.Context(), g.timeouts[kind])
-		defer cancel()
-		next(w, r.WithContext(ctx))
 	})
 }
 
-func accessFor(method string) access {
-	if method == http.MethodGet {
-		return readAccess
+func (l limits) around(next access.Handler) access.Handler {
+	return func(w http.ResponseWriter, r *http.Request) huma.StatusError {
+		if problem := readTarget(r); problem != nil {
+			return problem
+		}
+		select {
+		case l.inFlight <- struct{}{}:
+			defer func() { <-l.inFlight }()
+		default:
+			return huma.Error503ServiceUnavailable("The gateway is at its limit of requests in flight, and did nothing. Try again shortly.")
+		}
+		// A writer with no deadlines is a test's, and has no slow caller to cut off.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(l.timeout + transferTimeout))
+		ctx, cancel := context.WithTimeout(r.Context(), l.timeout)
+		defer cancel()
+		return next(w, r.WithContext(ctx))
 	}
-	return writeAccess
 }
 
 // handle labels metrics with the route's pattern, so that no caller can add a label value.

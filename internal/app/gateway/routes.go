@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/satchel/satchel/internal/app/gateway/access"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
@@ -27,12 +28,14 @@ func init() {
 }
 
 // addRoutes registers every route and returns their description, which comes from the handlers' types.
-func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
+func (g *gateway) addRoutes() *huma.OpenAPI {
 	config := huma.DefaultConfig("Satchel gateway", "1")
 	config.Info.Description = about + aboutFreshness
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		"readToken":  {Type: "http", Scheme: "bearer", Description: "A token given with --read-token."},
-		"writeToken": {Type: "http", Scheme: "bearer", Description: "A token given with --write-token."},
+		"readToken":    {Type: "http", Scheme: "bearer", Description: "A token given with --read-token."},
+		"writeToken":   {Type: "http", Scheme: "bearer", Description: "A token given with --write-token."},
+		"serviceToken": {Type: "http", Scheme: "bearer", Description: "A token of --service-token-file, within its scope."},
+		"signIn":       {Type: "apiKey", In: "cookie", Name: "satchel." + string(g.namespace) + ".session", Description: "A person who signed in at /auth/login and has the role, or admin."},
 	}
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.RejectUnknownQueryParameters = true
@@ -42,7 +45,7 @@ func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
 	}}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 
-	g.api = humago.New(mux, config)
+	g.api = humago.New(g.guard, config)
 	g.api.UseMiddleware(withStamp)
 	g.addPlayerRoutes()
 	g.addOutlookRoutes()
@@ -65,11 +68,10 @@ func (g *gateway) addRoutes(mux humago.Mux) *huma.OpenAPI {
 	return config.OpenAPI
 }
 
-func operation(method, path, id, summary string) huma.Operation {
-	return huma.Operation{
-		Method: method, Path: path, OperationID: id, Summary: summary,
-		Security: []map[string][]string{{string(accessFor(method)) + "Token": {}}},
-	}
+// operation describes a route and tells the guard who may use it. The guard takes no other route.
+func (g *gateway) operation(who access.Audience, method, path, id, summary string) huma.Operation {
+	g.guard.audiences[path] = who
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, Security: who.Security()}
 }
 
 type response[T any] struct{ Body T }
@@ -80,9 +82,9 @@ type page[T any] struct {
 	Next  string `json:"next,omitempty" doc:"The cursor of the next page. The last page has none."`
 }
 
-// get adds a read route. In's fields are its parameters, and Out is its body.
+// get adds a route for access.Readers. In's fields are its parameters, and Out is its body.
 func get[In, Out any](g *gateway, path, id, summary string, read func(context.Context, *In) (Out, error)) {
-	huma.Register(g.api, operation(http.MethodGet, path, id, summary), func(ctx context.Context, in *In) (*response[Out], error) {
+	huma.Register(g.api, g.operation(access.Readers, http.MethodGet, path, id, summary), func(ctx context.Context, in *In) (*response[Out], error) {
 		body, err := read(ctx, in)
 		if err != nil {
 			return nil, g.problem(id, withCaveat(ctx, err))

@@ -50,7 +50,7 @@ func Parse[G any](grammar *G, name, summary string, options ...kong.Option) *kon
 	return chosen
 }
 
-var secretFlags = []string{"--kafka-password", "--read-token", "--write-token"}
+var secretFlags = []string{"--kafka-password", "--read-token", "--write-token", "--oidc-client-secret"}
 
 // attachSecrets joins each secret to its flag. The parser would take one that starts with a hyphen
 // for another flag, and quote it in the error.

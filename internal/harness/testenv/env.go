@@ -73,7 +73,7 @@ func open(t testing.TB, brokers, databaseURI string, namespace stream.Namespace)
 	require.NoError(t, err)
 	t.Cleanup(env.Close)
 	e := &Env{env, brokers, flags.MongoURI, flags.PostgresURI}
-	cleanUp(t, func(ctx context.Context) error { return e.Drop(ctx, e.StateName(), e.ViewsName()) })
+	cleanUp(t, func(ctx context.Context) error { return e.Drop(ctx, e.StateName(), e.ViewsName(), e.StaffName()) })
 	return e
 }
 

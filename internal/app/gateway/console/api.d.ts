@@ -5,6 +5,8 @@ declare namespace Api {
 
   interface Page<Item> { items: Item[]; next?: string }
   interface Problem { detail: string; errors?: { location: string; message: string }[] }
+  type Role = "viewer" | "support" | "economy" | "admin";
+  interface Session { signedIn: boolean; loginUrl?: string; problem?: string; name?: string; roles?: Role[]; secondsLeft?: number; fingerprint?: string }
 
   interface Affix { stat: string; value: number }
   interface Goods { currencies?: Record<string, number>; items?: { templateId: string; quantity: number }[]; instances?: string[] }

@@ -1,6 +1,6 @@
 // Calls the gateway that served this page.
-import { query, refresh } from "./route.js";
-import { signOut, token } from "./session.js";
+import { query } from "./route.js";
+import { credentials, forget } from "./session.js";
 import { noteFreshness } from "./ui/freshness.js";
 
 /** @import { Params } from "./route.js" */
@@ -17,14 +17,12 @@ export class ApiError extends Error {
   }
 }
 
-/** Why the last token was turned away, for the sign-in page to show. */
-export let refusal = "";
-
 /**
  * @param {string} route a path below /v1, in which each {name} is filled from params
  * @param {Params} params
+ * @param {object} [body] makes it a POST
  */
-async function call(route, params) {
+async function call(route, params, body) {
   const rest = { ...params };
   const path = route.replace(/\{(\w+)\}/g, (_, /** @type {string} */ name) => {
     const id = String(params[name] ?? "");
@@ -33,7 +31,10 @@ async function call(route, params) {
     rest[name] = undefined;
     return encodeURIComponent(id);
   });
-  const response = await fetch(`../v1/${path}${query(rest)}`, { headers: { Authorization: `Bearer ${token()}` } }).catch(() => {
+  const request = body
+    ? { method: "POST", headers: { ...credentials(), "Content-Type": "application/json" }, body: JSON.stringify(body) }
+    : { headers: credentials() };
+  const response = await fetch(`../v1/${path}${query(rest)}`, request).catch(() => {
     throw new ApiError(0, "The gateway did not answer. Check that it is running.");
   });
   noteFreshness(response);
@@ -42,11 +43,7 @@ async function call(route, params) {
   // A proxy in between may answer with something other than a problem document.
   /** @type {Api.Problem} */
   const problem = await response.json().catch(() => ({ detail: `The gateway answered ${response.status}.` }));
-  if (response.status === 401 || response.status === 403) {
-    refusal = problem.detail;
-    signOut();
-    refresh();
-  }
+  if (response.status === 401) forget("Your sign-in has ended.");
   const causes = problem.errors?.map((cause) => `${cause.location}: ${cause.message}`).join("; ");
   throw new ApiError(response.status, causes || problem.detail);
 }

@@ -10,7 +10,7 @@ import { playerPage } from "./pages/player.js";
 import { signInPage } from "./pages/signin.js";
 import { transfersPage } from "./pages/transfers.js";
 import { current, link, refresh } from "./route.js";
-import { adoptLinkToken, language, setLanguage, signOut, token } from "./session.js";
+import { establish, language, session, setLanguage, signOut } from "./session.js";
 import { h, nodes } from "./ui/dom.js";
 import { freshnessBar } from "./ui/freshness.js";
 import { catalog, loadNames } from "./ui/names.js";
@@ -47,26 +47,26 @@ function drawTop() {
   const { page } = current();
   const section = page === "player" ? "" : page;
   const leave = h("button", { type: "button" }, "Sign out");
-  leave.addEventListener("click", () => {
-    signOut();
-    refresh();
-  });
+  leave.addEventListener("click", signOut);
+  const who = session?.name && h("span", { class: "who" }, session.name, h("small", {}, session.roles?.join(", ")));
   document.getElementById("top")?.replaceChildren(...nodes(
     h("a", { class: "brand", href: link("") }, h("img", { src: "logo.svg", alt: "" }), "Satchel"),
-    token() !== null && [
+    session?.signedIn && [
       h("nav", {}, sections.map(([name, label]) => h("a", { href: link(name), "aria-current": name === section && "page" }, label))),
-      h("div", { class: "tools" }, page !== "" && findForm(), languageChoice(), leave),
+      h("div", { class: "tools" }, page !== "" && findForm(), languageChoice(), who, leave),
     ]));
 }
 
 /** @returns {Promise<Content>} */
 async function content() {
-  const { page, params } = current();
   document.title = "Satchel";
-  if (token() === null) {
+  const { signedIn, loginUrl } = await establish();
+  drawTop();
+  if (!signedIn) {
     namesLoadedAt = 0;
-    return signInPage();
+    return signInPage(loginUrl);
   }
+  const { page, params } = current();
   if (Date.now() - namesLoadedAt > namesLifetime) {
     await loadNames();
     namesLoadedAt = Date.now();
@@ -76,11 +76,15 @@ async function content() {
 }
 
 function draw() {
-  adoptLinkToken();
   drawTop();
   // Each drawing has a holder of its own, so a slow page cannot land on top of a later one.
   document.getElementById("page")?.replaceChildren(freshnessBar(), h("div", { class: "stack" }, later(content)));
 }
 
 addEventListener("hashchange", draw);
+// The browser may freeze the page for its back button, and would show it again after a sign-out.
+addEventListener("pagehide", () => {
+  document.title = "Satchel";
+  for (const id of ["top", "page"]) document.getElementById(id)?.replaceChildren();
+});
 draw();

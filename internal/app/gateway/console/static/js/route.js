@@ -21,8 +21,8 @@ export function link(page, params = {}) {
 
 /** @returns {{page: string, params: Record<string, string>}} */
 export function current() {
-  const url = new URL(location.hash.replace(/^#\/*/, "/"), location.origin);
-  return { page: location.hash ? url.pathname.slice(1) : "", params: Object.fromEntries(url.searchParams) };
+  const [page = "", ...rest] = location.hash.replace(/^#\/*/, "").split("?");
+  return { page, params: Object.fromEntries(new URLSearchParams(rest.join("?"))) };
 }
 
 /** Draws the present page again. */
