@@ -6,6 +6,7 @@ package security_test
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"slices"
@@ -154,9 +155,15 @@ func (s *secured) serviceRefusals(t *testing.T) {
 var services = []string{"processor", "projector", "gateway"}
 
 func (s *secured) documentedPrivileges(t *testing.T) {
+	// A gateway with a provider prepares its own records, and calls the provider only for a sign-in.
+	provider := httptest.NewServer(http.NotFoundHandler())
+	defer provider.Close()
 	ownFlags := map[string][]string{
 		"projector": {"--audit-ttl", "24h"},
-		"gateway":   {"--read-token-file", writeFile(t, readToken+"\n"), "--write-token-file", writeFile(t, writeToken+"\n")},
+		"gateway": {
+			"--read-token-file", writeFile(t, readToken+"\n"), "--write-token-file", writeFile(t, writeToken+"\n"),
+			"--oidc-issuer", provider.URL, "--oidc-client-id", "satchel", "--public-url", provider.URL,
+		},
 	}
 	running := map[string]*testenv.Process{}
 	for _, program := range services {
