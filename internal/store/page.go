@@ -36,9 +36,15 @@ type Place struct {
 	// Time is when a mail was sent.
 	Time time.Time `json:"t,omitzero"`
 	// Number is a mail's sequence or an order's price.
-	Number int64  `json:"n,omitzero"`
-	ID     string `json:"i"`
+	Number int64 `json:"n,omitzero"`
+	// Bid and Unit are an order's highest bid and its price for each unit.
+	Bid  int64   `json:"b,omitzero"`
+	Unit float64 `json:"u,omitzero"`
+	ID   string  `json:"i"`
 }
+
+// CurrentPrice is that of the order at the place.
+func (p Place) CurrentPrice() int64 { return max(p.Number, p.Bid) }
 
 func placeOf(document state.Document) Place {
 	place := Place{ID: document.Key().ID}
@@ -48,7 +54,7 @@ func placeOf(document state.Document) Place {
 	case *state.Mail:
 		place.Time, place.Number = d.CreatedAt, d.Sequence
 	case *state.Order:
-		place.Group, place.Number = d.Currency, d.Price
+		place.Group, place.Number, place.Bid, place.Unit = d.Currency, d.Price, d.Bid, d.UnitPrice()
 	}
 	return place
 }

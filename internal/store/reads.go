@@ -42,7 +42,7 @@ type EscrowReader interface {
 	OpenTrades(ctx context.Context, party Party, playerID string, now time.Time, paging Paging) (Page[*state.Trade], error)
 	// OpenOrders lists by id the orders that a player sells or leads the bidding on.
 	OpenOrders(ctx context.Context, party Party, playerID string, now time.Time, paging Paging) (Page[*state.Order], error)
-	// SearchMarket lists orders by currency, then price, cheapest first, then id.
+	// SearchMarket lists orders by currency, then the price that q sorts by, cheapest first, then id.
 	SearchMarket(ctx context.Context, q MarketQuery, now time.Time, paging Paging) (Page[*state.Order], error)
 }
 
@@ -117,17 +117,3 @@ const (
 	Recipient Party = "to"
 	Bidder    Party = "bidder"
 )
-
-// MarketQuery narrows a search by the fields that are set. Those about a lot must all hold for
-// the same one.
-type MarketQuery struct {
-	Currency           string
-	MinPrice, MaxPrice int64
-	Auction            *bool
-
-	TemplateID      string
-	MinUpgradeLevel int
-	// MinValue and MaxValue bound the affix named by Stat.
-	Stat               string
-	MinValue, MaxValue *float64
-}

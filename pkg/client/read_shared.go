@@ -51,6 +51,12 @@ type Order struct {
 	Bid            int64  `json:"bid,omitzero"`
 	Bidder         string `json:"bidder,omitempty"`
 	Lots           []Lot  `json:"lots"`
+	// CurrentPrice is what wins now: Bid if there is one, and otherwise Price.
+	CurrentPrice int64 `json:"currentPrice"`
+	// UnitPrice is CurrentPrice for one unit, or 0 for a bundle of different assets.
+	UnitPrice float64 `json:"unitPrice,omitzero"`
+	// MinBid is the least bid that would lead an auction. Only [Gateway.Market] sets it.
+	MinBid int64 `json:"minBid,omitzero"`
 }
 
 // Lot is one item entry or instance of an [Order].
@@ -108,9 +114,14 @@ func (g *Gateway) Order(ctx context.Context, orderID string) (Order, error) {
 
 // MarketFilter narrows a search by the fields that are set.
 type MarketFilter struct {
-	Currency           string
-	MinPrice, MaxPrice int64
-	Auction            *bool
+	// Sort is "price", "currentPrice" or "unitPrice". The default is the first.
+	Sort                             string
+	Currency                         string
+	MinPrice, MaxPrice               int64
+	MinCurrentPrice, MaxCurrentPrice int64
+	// Sorting or bounding by the unit price needs TemplateID, and leaves out bundles.
+	MinUnitPrice, MaxUnitPrice *float64
+	Auction                    *bool
 	// The rest must hold for one lot. MinValue and MaxValue bound the affix named by Stat.
 	TemplateID         string
 	MinUpgradeLevel    int
@@ -122,6 +133,8 @@ type MarketFilter struct {
 func (g *Gateway) Market(f MarketFilter) List[Order] {
 	return List[Order]{g, "orders", parameters{
 		"currency": f.Currency, "minPrice": optional(f.MinPrice), "maxPrice": optional(f.MaxPrice), "auction": given(f.Auction),
+		"sort": f.Sort, "minCurrentPrice": optional(f.MinCurrentPrice), "maxCurrentPrice": optional(f.MaxCurrentPrice),
+		"minUnitPrice": given(f.MinUnitPrice), "maxUnitPrice": given(f.MaxUnitPrice),
 		"templateId": f.TemplateID, "minUpgradeLevel": optional(f.MinUpgradeLevel),
 		"stat": f.Stat, "minValue": given(f.MinValue), "maxValue": given(f.MaxValue),
 	}}

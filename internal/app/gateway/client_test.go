@@ -134,6 +134,7 @@ func checkClient(t *testing.T, r *rig, sold sale) {
 	tap.whole(reads.Trade(ctx, made.Trades[0]))
 	tap.whole(reads.Order(ctx, sold.order))
 	tap.whole(reads.Market(client.MarketFilter{
+		Sort: "unitPrice", MinCurrentPrice: 1, MaxCurrentPrice: 1000, MinUnitPrice: new(0.5), MaxUnitPrice: new(1000.0),
 		Currency: "gold", MinPrice: 77, MaxPrice: 77, Auction: new(false), TemplateID: "3001", MinUpgradeLevel: 2, Stat: "attack", MinValue: new(0.0), MaxValue: new(1e21),
 	}).Page(ctx, first))
 	tap.whole(reads.Guild(ctx, "readers"))

@@ -94,7 +94,7 @@ func checkConsole(t *testing.T, r *rig, sold sale) {
 	visit("/instance?id=missing")
 	b.find(".state", `There is no instance "missing"`)
 	visit("/market?minPrice=x")
-	b.find("[role=alert]", "minPrice")
+	b.find("[role=alert]", "“Price from” must be a number")
 
 	// A shared link opens once its reader has signed in.
 	b.click("button", "Sign out")

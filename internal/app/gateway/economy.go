@@ -46,6 +46,17 @@ type pricesInput struct {
 	Currency string `query:"currency" required:"true" doc:"What it was sold for, as in gold."`
 }
 
+type coverageInput struct {
+	Asset string `query:"asset" doc:"One whose series are to be read."`
+	Period
+}
+
+type coverage struct {
+	Resolution query.Resolution `json:"resolution" enum:"minute,hour,day"`
+	From       time.Time        `json:"from" doc:"When the first bucket starts."`
+	To         time.Time        `json:"to" doc:"When the last bucket ends."`
+}
+
 type holdersInput struct {
 	OfAsset
 	Limit int `query:"limit" default:"20" minimum:"1" maximum:"100"`
@@ -74,6 +85,12 @@ func (g *gateway) addEconomyRoutes() {
 		func(ctx context.Context, in *AssetPeriod, _ string) (page[query.SupplyPoint], error) {
 			series, err := g.views.Supply(ctx, in.Asset, in.buckets())
 			return page[query.SupplyPoint]{Items: series.Points}, err
+		})
+
+	get(g, "/v1/economy/coverage", "getCoverage", "The whole buckets that answer a period: hours, if its minutes have expired",
+		func(ctx context.Context, in *coverageInput) (coverage, error) {
+			covered, err := g.views.Coverage(ctx, in.Asset, in.buckets())
+			return coverage(covered), err
 		})
 
 	addTable(g, "Prices", "What one unit of an asset sold for on the market", candleSheet,

@@ -2,10 +2,7 @@ package gateway
 
 import (
 	"context"
-	"math"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
@@ -36,6 +33,9 @@ type order struct {
 	Bid            int64       `json:"bid,omitzero"`
 	Bidder         string      `json:"bidder,omitempty"`
 	Lots           []state.Lot `json:"lots" doc:"One for each item entry and each instance."`
+	CurrentPrice   int64       `json:"currentPrice" doc:"What wins now: the highest bid if there is one, and otherwise price."`
+	UnitPrice      float64     `json:"unitPrice,omitzero" doc:"currentPrice for one unit. Absent from a bundle of different assets."`
+	MinBid         int64       `json:"minBid,omitzero" doc:"In a search, the least bid that would lead an auction. Absent once the price band allows none."`
 }
 
 func presentMail(m *state.Mail) mail { return mail{m.Escrow, m.Cause, m.About, m.MessageKey} }
@@ -43,7 +43,7 @@ func presentMail(m *state.Mail) mail { return mail{m.Escrow, m.Cause, m.About, m
 func presentTrade(t *state.Trade) trade { return trade{t.Escrow, t.Want, t.FeeBasisPoints} }
 
 func presentOrder(o *state.Order) order {
-	return order{o.Escrow, o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots}
+	return order{o.Escrow, o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots, o.CurrentPrice(), o.UnitPrice(), 0}
 }
 
 var parties = map[string]store.Party{
@@ -59,19 +59,6 @@ type correspondenceInput struct {
 type playerOrdersInput struct {
 	OfPlayer
 	Role string `query:"role" enum:"seller,bidder" default:"seller" doc:"A bidder is listed only while their bid is the highest."`
-	Paging
-}
-
-type marketInput struct {
-	TemplateID      id                `query:"templateId"`
-	Currency        id                `query:"currency"`
-	MinPrice        int64             `query:"minPrice" minimum:"1"`
-	MaxPrice        int64             `query:"maxPrice" minimum:"1"`
-	Auction         optional[bool]    `query:"auction"`
-	MinUpgradeLevel int               `query:"minUpgradeLevel" minimum:"0"`
-	Stat            id                `query:"stat" doc:"An affix that the lot must have."`
-	MinValue        optional[float64] `query:"minValue" doc:"Of that affix."`
-	MaxValue        optional[float64] `query:"maxValue" doc:"Of that affix."`
 	Paging
 }
 
@@ -114,19 +101,4 @@ func (g *gateway) addEscrowRoutes() {
 			stored, err := store.Find[*state.Order](ctx, g.documents, string(in.ID))
 			return found("order", in.ID, stored, err, presentOrder)
 		})
-}
-
-func (g *gateway) searchMarket(ctx context.Context, in *marketInput) (page[order], error) {
-	if in.Stat == "" && (in.MinValue.given || in.MaxValue.given) {
-		return page[order]{}, huma.Error422UnprocessableEntity("minValue and maxValue bound an affix: name it with stat.")
-	}
-	if math.IsNaN(in.MinValue.value) || math.IsNaN(in.MaxValue.value) {
-		return page[order]{}, huma.Error422UnprocessableEntity("minValue and maxValue must be numbers.")
-	}
-	open, err := g.escrows.SearchMarket(ctx, store.MarketQuery{
-		Currency: string(in.Currency), MinPrice: in.MinPrice, MaxPrice: in.MaxPrice, Auction: in.Auction.pointer(),
-		TemplateID: string(in.TemplateID), MinUpgradeLevel: in.MinUpgradeLevel,
-		Stat: string(in.Stat), MinValue: in.MinValue.pointer(), MaxValue: in.MaxValue.pointer(),
-	}, time.Now(), in.stored())
-	return presentPage(open, presentOrder), err
 }

@@ -77,6 +77,13 @@ func checkMarket(t *testing.T, r *rig) {
 	require.Equal(t, []int64{20, 40}, prices("minUpgradeLevel", "1"))
 	require.Equal(t, []int64{50}, prices("auction", "true"))
 	require.Equal(t, []int64{20, 30, 40}, prices("auction", "false", "templateId", "3001"))
+	require.Equal(t, []int64{50}, prices("minPrice", "50", "maxPrice", "50"), "price is the opening bid")
+	require.Equal(t, []int64{20, 30, 30, 30, 40}, prices("sort", "currentPrice", "minCurrentPrice", "0", "maxCurrentPrice", "59.5"))
+	require.Equal(t, []int64{30, 30}, prices("sort", "unitPrice", "templateId", "1002", "maxUnitPrice", "6"))
+	auction := list[client.Order](t, r, "/v1/orders", "minCurrentPrice", "60")[0]
+	require.Equal(t, []float64{60, 60, 61}, []float64{float64(auction.CurrentPrice), auction.UnitPrice, float64(auction.MinBid)})
+	r.refused(t, http.StatusUnprocessableEntity, "templateId", "/v1/orders", "sort", "unitPrice")
+	r.refused(t, http.StatusUnprocessableEntity, "maxUnitPrice", "/v1/orders", "templateId", "1002", "maxUnitPrice", "NaN")
 	require.Empty(t, prices("currency", "gem"))
 	require.Empty(t, prices("stat", "attack", "maxValue", "0"))
 	require.Empty(t, prices("stat", "criticalRate", "minValue", "1"), "a bound holds for the affix named")

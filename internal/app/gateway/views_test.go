@@ -64,6 +64,7 @@ func checkViews(t *testing.T, r *rig, sold sale) {
 	require.ElementsMatch(t, []string{"grant 1234", "fee 20"},
 		each(list[query.Flow](t, r, "/v1/economy/flows", "asset", asset), func(f query.Flow) string { return f.Activity + " " + string(f.Amount) }))
 	require.EqualValues(t, "1214", read[query.Supply](t, r, "/v1/economy/supply", "asset", asset, "resolution", "minute").Current)
+	require.Equal(t, query.Minute, read[query.Range](t, r, "/v1/economy/coverage", "asset", asset, "resolution", "minute").Resolution)
 	require.EqualValues(t, 400, read[page[query.Candle]](t, r, "/v1/economy/prices", "asset", "item:3001", "currency", "gold").Items[0].Close)
 	require.Equal(t, []query.Holder{{PlayerID: buyer, Amount: "834"}}, read[page[query.Holder]](t, r, "/v1/economy/holders", "asset", asset).Items)
 	require.Equal(t, events.InsufficientFunds, read[page[query.Rejections]](t, r, "/v1/economy/rejections").Items[0].Code)

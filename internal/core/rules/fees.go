@@ -30,17 +30,29 @@ func lessFee(goods commands.Goods, basisPoints int64) (net, fee commands.Goods) 
 	return net, fee
 }
 
-// priceBand adds up the bands of an order's goods. Whatever has none may be worth anything, as it may
+func (d *draft) priceBand(order *state.Order) catalog.Band {
+	d.spend(len(order.Lots), 1)
+	return bandOf(d.Catalog.Market, order)
+}
+
+// LeastBid returns the lowest bid that would lead an auction, and whether the price band allows it.
+func LeastBid(market catalog.Market, order *state.Order) (least int64, allowed bool) {
+	// A bid at the top of the band need not make a whole step, which would pass it.
+	most := bandOf(market, order).Max
+	least = max(order.Price, order.Bid+1, min(order.Bid+feeOn(order.Bid, market.MinBidStepBasisPoints), most))
+	return least, least <= most
+}
+
+// bandOf adds up the bands of an order's goods. Whatever has none may be worth anything, as it may
 // when listed alone, but for the order's own currency: a coin thrown in must not void a band.
-func (d *draft) priceBand(order *state.Order) (total catalog.Band) {
+func bandOf(market catalog.Market, order *state.Order) (total catalog.Band) {
 	add := func(band catalog.Band, quantity int64) {
 		total.Min = sum(total.Min, product(band.Min, quantity))
 		total.Max = min(sum(total.Max, product(band.Max, quantity)), maxAmount)
 	}
 	unbanded, anyBand := catalog.Band{Max: maxAmount}, false
-	d.spend(len(order.Lots), 1)
 	for _, lot := range order.Lots {
-		band, banded := d.Catalog.Market.Prices[lot.TemplateID][order.Currency]
+		band, banded := market.Prices[lot.TemplateID][order.Currency]
 		if anyBand = anyBand || banded; !banded {
 			band = unbanded
 		}

@@ -151,11 +151,9 @@ func (d *draft) marketBid(c commands.MarketBid) error {
 	if !order.Auction {
 		return refuse(events.NotAllowed, c.OrderID, "order %q is not an auction: buy it")
 	}
-	// A bid at the top of the band need not make a whole step, which would pass it.
 	most := d.priceBand(order).Max
-	stepped := min(order.Bid+feeOn(order.Bid, d.Catalog.Market.MinBidStepBasisPoints), most)
-	switch least := max(order.Price, order.Bid+1, stepped); {
-	case least > most && most < maxAmount:
+	switch least, allowed := LeastBid(d.Catalog.Market, order); {
+	case !allowed && most < maxAmount:
 		details := events.Details{ID: c.OrderID, Asset: currencyAsset(order.Currency), Limit: new(most), Actual: new(c.Amount)}
 		return reject(events.NotAllowed, details, "order %q can take no bid: its goods may cost at most %d", c.OrderID, most)
 	case c.Amount < least:

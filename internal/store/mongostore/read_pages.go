@@ -2,6 +2,7 @@ package mongostore
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -26,30 +27,26 @@ type listing[D state.Document] struct {
 	index bson.D
 	// projection is nil for everything.
 	projection bson.D
+	// computed gives sort fields that are not stored. A page then reads all that the filter matches.
+	computed bson.D
 }
 
 func keyByID(p store.Place) bson.D { return equals("_id", p.ID) }
 
 func (l listing[D]) page(ctx context.Context, s *Store, paging store.Paging) (store.Page[D], error) {
-	last, err := paging.After()
-	if err != nil {
-		return store.Page[D]{}, err
-	}
-	var order bson.D
-	for _, field := range l.key(store.Place{}) {
-		order = append(order, bson.E{Key: field.Key, Value: 1})
-	}
-	find := options.Find().SetHint(l.index).SetSort(order).SetLimit(int64(paging.Limit) + 1).SetBatchSize(pageBatch)
-	if l.projection != nil {
-		find.SetProjection(l.projection)
-	}
-	cursor, err := s.db.Collection(l.collection).Find(ctx, l.after(last), find)
-	if err != nil {
-		return store.Page[D]{}, err
-	}
-	defer func() { _ = cursor.Close(ctx) }()
-	return store.FillPage(paging, func(yield func(D, error) bool) {
+	return store.FillPage(paging, l.documents(ctx, s, paging))
+}
+
+// documents returns a page's documents and one more.
+func (l listing[D]) documents(ctx context.Context, s *Store, paging store.Paging) iter.Seq2[D, error] {
+	return func(yield func(D, error) bool) {
 		var none D
+		cursor, err := l.open(ctx, s.db.Collection(l.collection), paging)
+		if err != nil {
+			yield(none, err)
+			return
+		}
+		defer func() { _ = cursor.Close(ctx) }()
 		for cursor.Next(ctx) {
 			document := none
 			if err := cursor.Decode(&document); !yield(document, err) {
@@ -59,20 +56,42 @@ func (l listing[D]) page(ctx context.Context, s *Store, paging store.Paging) (st
 		if err := cursor.Err(); err != nil {
 			yield(none, err)
 		}
-	})
+	}
 }
 
-// after narrows the filter to what sorts past a place. Each branch of the $or repeats the whole
+func (l listing[D]) open(ctx context.Context, collection *mongo.Collection, paging store.Paging) (*mongo.Cursor, error) {
+	last, err := paging.After()
+	if err != nil {
+		return nil, err
+	}
+	var order bson.D
+	for _, field := range l.key(store.Place{}) {
+		order = append(order, bson.E{Key: field.Key, Value: 1})
+	}
+	limit := int64(paging.Limit) + 1
+	if l.computed != nil {
+		return collection.Aggregate(ctx, mongo.Pipeline{
+			equals("$match", l.filter), equals("$set", l.computed), equals("$match", l.after(bson.D{}, last)), equals("$sort", order), equals("$limit", limit),
+		}, options.Aggregate().SetHint(l.index).SetBatchSize(pageBatch))
+	}
+	find := options.Find().SetHint(l.index).SetSort(order).SetLimit(limit).SetBatchSize(pageBatch)
+	if l.projection != nil {
+		find.SetProjection(l.projection)
+	}
+	return collection.Find(ctx, l.after(l.filter, last), find)
+}
+
+// after narrows a filter to what sorts past a place. Each branch of the $or repeats the whole
 // filter, which lets MongoDB merge tight index ranges instead of sorting.
-func (l listing[D]) after(last *store.Place) bson.D {
+func (l listing[D]) after(filter bson.D, last *store.Place) bson.D {
 	if last == nil {
-		return l.filter
+		return filter
 	}
 	key := l.key(*last)
 	branches := make([]bson.D, len(key))
 	for i, field := range key {
 		later := slices.Concat(key[:i], equals(field.Key, equals("$gt", field.Value)))
-		branches[i] = equals("$and", []bson.D{l.filter, later})
+		branches[i] = equals("$and", []bson.D{filter, later})
 	}
 	return equals("$or", branches)
 }

@@ -37,16 +37,19 @@ type filing struct {
 	Currencies []string `json:"currencies,omitzero"`
 	Items      []string `json:"items,omitzero"`
 
-	Currency string `json:"currency,omitzero"`
-	Price    *int64 `json:"price,omitzero"`
-	Auction  *bool  `json:"auction,omitzero"`
-	Lots     []lot  `json:"lots,omitzero"`
+	Currency     string  `json:"currency,omitzero"`
+	Price        *int64  `json:"price,omitzero"`
+	CurrentPrice int64   `json:"current_price,omitzero"`
+	UnitPrice    float64 `json:"unit_price,omitzero"`
+	Auction      *bool   `json:"auction,omitzero"`
+	Lots         []lot   `json:"lots,omitzero"`
 
 	Members []string `json:"members,omitzero"`
 }
 
 const filingColumns = `kind, id, version, written_partition, written_position, updated_at, expires_at, expires_for,
-	holder, location, template_id, sender, recipient, bidder, sent_at, sequence, currencies, items, currency, price, auction, lots, members`
+	holder, location, template_id, sender, recipient, bidder, sent_at, sequence, currencies, items, currency, price, current_price, unit_price,
+	auction, lots, members`
 
 // lot is what a market search can ask of one.
 type lot struct {
@@ -91,6 +94,7 @@ func fileDocument(document state.Document) filing {
 		}
 	case *state.Order:
 		f.Bidder, f.Currency, f.Price, f.Auction = d.Bidder, d.Currency, &d.Price, &d.Auction
+		f.CurrentPrice, f.UnitPrice = d.CurrentPrice(), d.UnitPrice()
 		for _, l := range d.Lots {
 			f.Lots, f.TemplateID = append(f.Lots, lot{l.TemplateID, l.UpgradeLevel, l.Affixes}), l.TemplateID
 		}

@@ -148,6 +148,9 @@ func TestPostgresExaminesFewRowsWhetherOrNotItHasStatistics(t *testing.T) {
 			firstAndLate(t, `{"g":"gold","n":500,"i":"5"}`, func(p store.Paging) (store.Page[*state.Order], error) {
 				return s.SearchMarket(ctx, store.MarketQuery{TemplateID: template}, before, p)
 			})
+			firstAndLate(t, `{"g":"gold","n":500,"i":"5"}`, func(p store.Paging) (store.Page[*state.Order], error) {
+				return s.SearchMarket(ctx, store.MarketQuery{TemplateID: template, Sort: store.ByCurrentPrice}, before, p)
+			})
 			firstAndLate(t, `{"g":"bag","i":"5"}`, func(p store.Paging) (store.Page[*state.Instance], error) {
 				return s.PlayerInstances(ctx, tycoon, "", template, p)
 			})

@@ -41,8 +41,18 @@ func (s *Store) OpenOrders(ctx context.Context, party store.Party, playerID stri
 
 // SearchMarket implements store.EscrowReader.
 func (s *Store) SearchMarket(ctx context.Context, q store.MarketQuery, now time.Time, paging store.Paging) (store.Page[*state.Order], error) {
-	l := &listing{order: "currency, price, id", key: func(p store.Place) []any { return []any{p.Group, p.Number, p.ID} }}
-	l.openAt(now).where("currency IS NOT NULL AND price >= ?", q.MinPrice)
+	l := marketListing(q.Sort).openAt(now)
+	if q.MinPrice > 0 {
+		l.where("price >= ?", q.MinPrice)
+	}
+	if q.Current != (store.Bounds{}) {
+		least, most := q.Current.Whole()
+		l.where("current_price BETWEEN ? AND ?", least, most)
+	}
+	if q.PerUnit() {
+		least, most := q.Unit.Range()
+		l.where("unit_price BETWEEN ? AND ?", least, most)
+	}
 	if q.Currency != "" {
 		l.where("currency = ?", q.Currency)
 	}
@@ -62,6 +72,22 @@ func (s *Store) SearchMarket(ctx context.Context, q store.MarketQuery, now time.
 			strings.Join(lot, " AND ") + ")")
 	}
 	return page[*state.Order](ctx, s, l, paging)
+}
+
+// marketListing names the condition of the indexes that give its order, and of no others.
+func marketListing(sort store.MarketSort) *listing {
+	l := &listing{order: "currency, price, id", key: func(p store.Place) []any { return []any{p.Group, p.Number, p.ID} }}
+	indexed := "currency"
+	switch sort {
+	case store.ByCurrentPrice:
+		l.order, l.key = "currency, current_price, id", func(p store.Place) []any { return []any{p.Group, p.CurrentPrice(), p.ID} }
+		indexed = "current_price"
+	case store.ByUnitPrice:
+		l.order, l.key = "currency, unit_price, id", func(p store.Place) []any { return []any{p.Group, p.Unit, p.ID} }
+		indexed = "unit_price"
+	case store.ByListedPrice:
+	}
+	return l.where(indexed + " IS NOT NULL")
 }
 
 func (l *listing) lotConditions(q store.MarketQuery) (lot []string) {

@@ -95,6 +95,8 @@ CREATE TABLE IF NOT EXISTS NS.shared_documents (
   items             text[] COLLATE "C",
   currency          text COLLATE "C",
   price             bigint,
+  current_price     bigint,
+  unit_price        float8,
   auction           boolean,
   lots              jsonb,
   members           text[] COLLATE "C",
@@ -117,4 +119,7 @@ CREATE INDEX IF NOT EXISTS trades_by_recipient ON NS.shared_documents (recipient
 CREATE INDEX IF NOT EXISTS orders_by_bidder ON NS.shared_documents (bidder, id) WHERE bidder IS NOT NULL;
 CREATE INDEX IF NOT EXISTS orders_by_price ON NS.shared_documents (currency, price, id) WHERE kind = 'order' AND currency IS NOT NULL;
 CREATE INDEX IF NOT EXISTS orders_by_template ON NS.shared_documents (template_id, currency, price, id) WHERE currency IS NOT NULL;
+CREATE INDEX IF NOT EXISTS orders_by_current_price ON NS.shared_documents (currency, current_price, id) WHERE kind = 'order' AND current_price IS NOT NULL;
+CREATE INDEX IF NOT EXISTS orders_by_template_now ON NS.shared_documents (template_id, currency, current_price, id) WHERE current_price IS NOT NULL;
+CREATE INDEX IF NOT EXISTS orders_by_unit_price ON NS.shared_documents (template_id, currency, unit_price, id) WHERE unit_price IS NOT NULL;
 CREATE INDEX IF NOT EXISTS guilds_by_member ON NS.shared_documents USING gin (members) WITH (fastupdate = off) WHERE members IS NOT NULL;

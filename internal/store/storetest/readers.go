@@ -243,6 +243,37 @@ var readerDuties = []struct {
 			}), "%+v", c.query)
 		}
 	}},
+	{"a search sorts and bounds by the current price, or by that of a unit", func(f *fixture, db store.Database) {
+		ore, gold := f.id("ore"), f.id("gold")
+		order := func(name string, price, bid, units int64) *state.Order {
+			o := &state.Order{Escrow: f.escrow(name, state.Open, "ann", ""), Currency: gold, Price: price, Lots: []state.Lot{{TemplateID: ore, Quantity: units}}, Stamp: f.stamp(1)}
+			if o.Goods = (commands.Goods{}); bid > 0 {
+				o.Auction, o.Bid, o.Bidder = true, bid, f.id("bob")
+			}
+			return o
+		}
+		withHat, withGems, twoLots := order("hat", 40, 0, 1), order("gems", 41, 0, 1), order("two", 100, 0, 1)
+		withHat.Lots = append(withHat.Lots, state.Lot{TemplateID: f.id("hat"), Quantity: 1})
+		withGems.Goods.Currencies = map[string]int64{f.id("gem"): 1}
+		twoLots.Lots = append(twoLots.Lots, twoLots.Lots[0], twoLots.Lots[0])
+		f.put(order("hot", 20, 5000, 1), order("bulk", 4, 0, 10_000), order("a", 100, 0, 3), order("b", 1, 100, 3), order("warm", 30, 35, 1), withHat, withGems, twoLots)
+		for _, c := range []struct {
+			query store.MarketQuery
+			want  []string
+		}{
+			{store.MarketQuery{Currency: gold, MaxPrice: 20}, []string{"b", "bulk", "hot"}},
+			{store.MarketQuery{Currency: gold, Sort: store.ByCurrentPrice}, []string{"bulk", "warm", "hat", "gems", "a", "b", "two", "hot"}},
+			{store.MarketQuery{TemplateID: ore, Sort: store.ByCurrentPrice, Current: store.Bounds{Min: new(35.5), Max: new(100.5)}}, []string{"hat", "gems", "a", "b", "two"}},
+			{store.MarketQuery{Currency: gold, Current: store.Bounds{Max: new(35.0)}}, []string{"bulk", "warm"}},
+			{store.MarketQuery{Currency: gold, Sort: store.ByCurrentPrice, Current: store.Bounds{Max: new(0.0)}}, nil},
+			{store.MarketQuery{TemplateID: ore, Sort: store.ByUnitPrice}, []string{"bulk", "a", "b", "two", "warm", "hot"}},
+			{store.MarketQuery{TemplateID: ore, Sort: store.ByCurrentPrice, Unit: store.Bounds{Min: new(0.0004), Max: new(34.0)}}, []string{"bulk", "a", "b", "two"}},
+		} {
+			f.Equal(c.want, idsOf(f, func(p store.Paging) (store.Page[*state.Order], error) {
+				return db.SearchMarket(f.Context(), c.query, noon, p)
+			}), "%+v", c.query)
+		}
+	}},
 	{"a page of large documents ends early, and the next goes on", func(f *fixture, db store.Database) {
 		for i := range 7 {
 			f.put(&state.Mail{Escrow: f.escrow(fmt.Sprint(i), state.Open, "ann", "bob"), MessageKey: strings.Repeat("x", store.PageBytes/3), Stamp: f.stamp(1)})

@@ -92,9 +92,11 @@ func (r *Reader) Flows(ctx context.Context, q FlowQuery) (page FlowPage, err err
 
 // Supply is how much of an asset exists, now and over time.
 type Supply struct {
-	Asset   string        `json:"asset"`
-	Current Total         `json:"current"`
-	Points  []SupplyPoint `json:"points"`
+	Asset   string `json:"asset"`
+	Current Total  `json:"current"`
+	// AtEnd is what existed when the range's last bucket ended.
+	AtEnd  Total         `json:"atEnd"`
+	Points []SupplyPoint `json:"points"`
 }
 
 // SupplyPoint is one bucket of a Supply. Until the next point the supply stays as it is.
@@ -124,6 +126,7 @@ func (r *Reader) Supply(ctx context.Context, asset string, within Range) (Supply
 		}
 		// Events arrive out of time order, so a running total cannot be stored. Work back from the present.
 		running := supply.Current
+		supply.AtEnd = running
 		for row, err := range scan[SupplyPoint](ctx, tables, SeriesTable, Span{From: buckets.From, Before: series.end(within), Backward: true}) {
 			if err != nil {
 				return Supply{}, err
@@ -132,6 +135,8 @@ func (r *Reader) Supply(ctx context.Context, asset string, within Range) (Supply
 			point.Supply, running = running, running.minus(point.Minted).Plus(point.Burned)
 			if row.key < buckets.Before {
 				supply.Points = append(supply.Points, point)
+			} else {
+				supply.AtEnd = running
 			}
 		}
 		slices.Reverse(supply.Points)

@@ -71,11 +71,12 @@ func (s Series) BucketID(resolution Resolution, start time.Time, labels ...strin
 	return Key(append([]string{string(s), string(resolution), start.UTC().Format(time.RFC3339)}, labels...)...)
 }
 
-func (s Series) span(r Range) (Span, error) {
+// whole fills in a range's defaults, and moves its ends out to those of its buckets.
+func (r Range) whole() (Range, error) {
 	r.Resolution = cmp.Or(r.Resolution, Hour)
 	length := r.Resolution.Length()
 	if length == 0 {
-		return Span{}, badQuery("resolution must be minute, hour or day")
+		return r, badQuery("resolution must be minute, hour or day")
 	}
 	if r.To.IsZero() {
 		r.To = time.Now()
@@ -86,9 +87,18 @@ func (s Series) span(r Range) (Span, error) {
 	}
 	first := r.From.Truncate(length)
 	if end.Sub(first) > MaxBuckets*length {
-		return Span{}, badQuery("the time range has over %d buckets: shorten it or use a coarser resolution", MaxBuckets)
+		return r, badQuery("the time range has over %d buckets: shorten it or use a coarser resolution", MaxBuckets)
 	}
-	return Span{From: s.BucketID(r.Resolution, first), Before: s.BucketID(r.Resolution, end)}, checkOrder(r.From, r.To)
+	return Range{r.Resolution, first.UTC(), end.UTC()}, checkOrder(r.From, r.To)
+}
+
+func (s Series) span(r Range) (Span, error) {
+	r, err := r.whole()
+	return s.between(r.Resolution, r.From, r.To), err
+}
+
+func (s Series) between(resolution Resolution, from, to time.Time) Span {
+	return Span{From: s.BucketID(resolution, from), Before: s.BucketID(resolution, to)}
 }
 
 // prefix starts the ids of all the buckets at a range's resolution.

@@ -198,10 +198,11 @@ func compareEconomy(t *testing.T, reader *query.Reader, r recount) {
 			last := wantPoints[len(wantPoints)-1]
 			supply, err := reader.Supply(ctx, asset.Asset, whole)
 			require.NoError(t, err)
-			same(t, query.Supply{Asset: asset.Asset, Current: last.Supply, Points: wantPoints}, supply, resolution)
+			same(t, query.Supply{Asset: asset.Asset, Current: last.Supply, AtEnd: last.Supply, Points: wantPoints}, supply, resolution)
 			supply, err = reader.Supply(ctx, asset.Asset, query.Range{Resolution: resolution, From: whole.From.Truncate(length), To: last.Start})
 			require.NoError(t, err)
 			same(t, wantPoints[:len(wantPoints)-1], supply.Points, asset.Asset, resolution)
+			require.Equal(t, last.Supply.Plus(last.Burned), supply.AtEnd.Plus(last.Minted))
 			require.Equal(t, last.Supply, asset.Supply)
 
 			candles, err := reader.Prices(ctx, asset.Asset, "gold", whole)

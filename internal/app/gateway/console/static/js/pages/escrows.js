@@ -1,5 +1,6 @@
 // Mail, trades and orders: their rows in lists, and their own pages.
 import { get } from "../api.js";
+import { capped } from "../ui/cut.js";
 import { h } from "../ui/dom.js";
 import { amount, brief, when } from "../ui/format.js";
 import { accountLink, affixText, assetName, gearName, goodsList, instanceLink, playerLink } from "../ui/names.js";
@@ -19,11 +20,20 @@ const deadline = ({ expiresAt }) => h("span", { class: "muted" }, expiresAt ? wh
 
 /** @param {Api.Order} order */
 function lots({ lots: all, goods }) {
-  return [
-    all.map((lot) => h("div", {},
+  return capped([
+    ...(goods.currencies ? [goodsList({ currencies: goods.currencies })] : []),
+    ...all.map((lot) => h("div", {},
       lot.instanceId ? instanceLink(lot.instanceId, gearName(lot)) : `${amount(lot.quantity)} × ${gearName(lot)}`,
       h("span", { class: "muted small" }, ` ${affixText(lot.affixes)}`))),
-    goods.currencies && goodsList({ currencies: goods.currencies }),
+  ]);
+}
+
+/** @param {Api.Order} order */
+function sale({ auction, price, bidder, minBid }) {
+  if (!auction) return badge("fixed price");
+  return [
+    badge("auction", "warn"), bidder ? [" bid by ", playerLink(bidder)] : " no bid",
+    bidder && h("div", { class: "muted small" }, `opened at ${amount(price)}`, minBid !== undefined && ` · next bid from ${amount(minBid)}`),
   ];
 }
 
@@ -52,8 +62,9 @@ export const tradeColumns = [
 export const orderColumns = [
   ["Order", ({ id }) => accountLink(`order:${id}`)],
   ["Goods", lots],
-  ["Price", ({ price, currency }) => `${amount(price)} ${assetName(`currency:${currency}`)}`, "number"],
-  ["Sale", ({ auction, bid = 0, bidder }) => [badge(auction ? "auction" : "fixed price", auction ? "warn" : ""), bidder && [` ${amount(bid)} by `, playerLink(bidder)]]],
+  ["Price", ({ currentPrice, currency }) => `${amount(currentPrice)} ${assetName(`currency:${currency}`)}`, "number"],
+  ["Each", ({ unitPrice }) => (unitPrice ? amount(unitPrice) : h("span", { class: "muted" }, "bundle")), "number"],
+  ["Sale", sale],
   ["Seller", sender],
   ["Expires", deadline],
 ];

@@ -1,12 +1,16 @@
 import { get } from "../api.js";
 import { link } from "../route.js";
+import { allPages, capped } from "../ui/cut.js";
 import { h } from "../ui/dom.js";
-import { amount, when } from "../ui/format.js";
+import { amount, clock, when } from "../ui/format.js";
 import { bagGrid, gearRow, pageSlots } from "../ui/inventory.js";
 import { assetName, catalog } from "../ui/names.js";
 import { badge, card, empty, facts, heading, later, pagedTable, stats } from "../ui/parts.js";
 import { mailColumns, orderColumns, tradeColumns } from "./escrows.js";
 import { historyTab, recentActivity } from "./history.js";
+import { progressTab } from "./progress.js";
+
+/** @import { Content } from "../ui/dom.js" */
 
 /** @param {Api.Bag} bag */
 function bagCard(bag) {
@@ -33,21 +37,59 @@ function equipment({ playerId, equipment: worn }) {
 /** @param {Api.Bag} bag */
 function profile({ playerId, accountId, updatedAt, bagSlots }) {
   return later(async () => {
-    const { items } = await get("players/{playerId}/guilds", { playerId });
+    const items = await allPages((cursor) => get("players/{playerId}/guilds", { playerId, cursor, limit: 200 }));
     return facts([
       ["Account", accountId],
       ["Bag size", amount(bagSlots)],
       ["Last change", updatedAt && when(updatedAt)],
-      ["Guilds", items.length ? items.map(({ guildId, role }) => h("div", {}, h("a", { href: link("guild", { id: guildId }) }, guildId), " ", badge(role))) : "none"],
+      ["Guilds", items.length ? capped(items.map(({ guildId, role }) => h("div", {}, h("a", { href: link("guild", { id: guildId }) }, guildId), " ", badge(role)))) : "none"],
     ]);
   });
+}
+
+/** @param {Api.Bag} bag */
+function rentals({ instances, page, nextPage }) {
+  const rented = instances.filter(({ expiresAt }) => expiresAt).sort((a, b) => Date.parse(a.expiresAt ?? "") - Date.parse(b.expiresAt ?? ""));
+  return rented.length > 0 && card(page || nextPage ? "Rentals on this page of the bag" : "Rentals in the bag", capped(rented.map((instance) => gearRow(instance))));
+}
+
+/**
+ * The catalog's first currencies, and those that refill, show even at zero.
+ * @param {Api.Bag} bag
+ * @returns {[string, Content][]}
+ */
+function wallet({ currencies, regen = {} }) {
+  const balances = new Map(Object.entries(currencies)), refills = new Map(Object.entries(regen));
+  return [...new Set([...catalog.currencies.slice(0, 4).map(({ id }) => id), ...refills.keys(), ...balances.keys()])].map((id) => {
+    const refill = refills.get(id);
+    return [assetName(`currency:${id}`), [
+      amount(balances.get(id) ?? 0),
+      refill && h("small", {}, `refills to ${amount(refill.upTo)}`, refill.nextAt && h("span", { title: refill.nextAt }, `, next at ${clock(refill.nextAt)}`)),
+    ]];
+  });
+}
+
+/** @param {Api.Bag} bag */
+function restrictionNotice({ restriction }) {
+  if (!restriction) return undefined;
+  const { scope, until, closed, closing } = restriction;
+  if (closed) return h("p", { class: "callout bad" }, h("b", {}, "This account is closed. "), closing && "Its goods and escrows are still being cleared.");
+  return h("p", { class: "callout bad" },
+    h("b", {}, "Restricted ", until ? ["until ", when(until)] : "until it is lifted", ". "),
+    scope === "all" ? "The player's own commands are rejected." : "Nothing can pass to or from another player.");
+}
+
+/** @param {Api.Bag} bag */
+function debtNotice({ debts = {} }) {
+  const owed = Object.entries(debts).map(([asset, count]) => `${amount(count)} ${assetName(asset)}`);
+  return owed.length > 0 && h("p", { class: "callout warn" }, h("b", {}, `Owes ${owed.join(", ")}. `), "Later income of the same asset pays it off.");
 }
 
 /** @param {Api.Bag} bag */
 function inventoryTab(bag) {
   return h("div", { class: "aside" },
     h("div", { class: "stack" }, bagCard(bag), card("Recent activity", recentActivity(bag.playerId))),
-    h("div", { class: "stack" }, card("Equipment", equipment(bag)), card("Profile", profile(bag))));
+    h("div", { class: "stack" }, card("Equipment", equipment(bag)), rentals(bag), card("Profile", profile(bag))));
 }
 
 /** @param {Api.Bag} bag */
@@ -71,19 +113,20 @@ const tabs = [
   { name: "history", label: "History", draw: historyTab },
   { name: "mail", label: "Mail", draw: mailTab },
   { name: "trading", label: "Trading", draw: tradingTab },
+  { name: "progress", label: "Offers and pity", draw: progressTab },
 ];
 
 /** @param {Record<string, string>} params */
 export async function playerPage(params) {
   const { id = "", page, tab = "" } = params;
   const bag = await get("players/{playerId}/bag", { playerId: id, page });
-  // The catalog's first currencies show even at zero, so that a wallet is never just missing.
-  const wallet = new Map([...catalog.currencies.slice(0, 4).map((currency) => /** @type {const} */ ([currency.id, 0])), ...Object.entries(bag.currencies)]);
   return [
     heading("Player", id, h("a", { class: "button", href: link("transfers", { id }) }, "Follow transfers")),
     bag.version === 0 && h("div", { class: "card" }, empty("No command has applied to this player", "Check the id, which is case-sensitive. Mail, trades and rejected commands may still be here.")),
+    restrictionNotice(bag),
+    debtNotice(bag),
     stats([
-      ...[...wallet].map(([currency, balance]) => /** @type {[string, string]} */ ([assetName(`currency:${currency}`), amount(balance)])),
+      ...wallet(bag),
       ["Level", amount(bag.level)],
       ["Version", amount(bag.version)],
     ]),

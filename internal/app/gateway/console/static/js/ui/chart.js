@@ -1,16 +1,20 @@
 // Charts over time. The caption gives the exact values of the bucket under the pointer or the arrow keys.
+import { withRest } from "./cut.js";
 import { h, nodes, svg } from "./dom.js";
-import { amount, roughly, when } from "./format.js";
+import { amount, counted, span } from "./format.js";
 
 /** @import { Content } from "./dom.js" */
 
-/** @typedef {{times: number[], step: number}} Axis the start of each bucket, and their length, in ms */
+/** @typedef {{times: number[], step: number, end: number}} Axis the start of each bucket, their length, and where the last is cut off, in ms */
 /** @typedef {{label: string, values: bigint[]}} Series one value for each bucket */
 /** @typedef {{x: (bucket: number) => number, y: (value: number) => number, band: number}} Scale */
 
-const width = 600, height = 200, left = 46, right = 8, top = 8, bottom = 22;
+const height = 200, right = 8, top = 8, bottom = 22, letterWidth = 7;
 const tones = 7;
 const day = 86_400_000;
+
+/** Ticks are round, so all of their digits make a short label, and no two labels are the same. */
+const tickLabel = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 12 });
 
 /**
  * Round values, evenly spaced, that cover low to high.
@@ -18,7 +22,8 @@ const day = 86_400_000;
  * @param {number} high
  */
 function ticks(low, high) {
-  const rough = Math.max((high - low) / 4, 1);
+  // Only counts start from 0, and they have no fractions.
+  const rough = Math.max((high - low) / 4, low === 0 ? 1 : 0);
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * ([1, 2, 5].find((factor) => factor * unit >= rough) ?? 10);
   const first = Math.floor(low / step);
@@ -31,7 +36,7 @@ function ticks(low, high) {
  */
 function timeLabel({ times, step }, time) {
   /** @type {Intl.DateTimeFormatOptions} */
-  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23", weekday: times.length * step > day ? "short" : undefined };
+  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23", weekday: times.length * step > 2 * day ? "short" : undefined };
   return new Date(time).toLocaleString("en", step >= day ? { month: "short", day: "numeric", timeZone: "UTC" } : clock);
 }
 
@@ -46,21 +51,24 @@ function frame(axis, extent, initial, draw, describe) {
   const { times } = axis;
   const levels = ticks(Math.min(...extent), Math.max(...extent));
   const low = Math.min(...levels), high = Math.max(...levels);
+  // The drawing is scaled to its card, so a phone gets a narrower one to keep the text legible.
+  const [width, timeLabels] = innerWidth < 600 ? [340, 4] : [600, 6];
+  const left = 12 + letterWidth * Math.max(...levels.map((level) => tickLabel.format(level).length));
   const band = (width - left - right) / times.length;
   /** @type {Scale} */
   const scale = {
-    band,
+    band: Math.min(band, 64),
     x: (bucket) => left + (bucket + 0.5) * band,
     y: (value) => top + ((high - value) / (high - low)) * (height - top - bottom),
   };
   const buckets = times.map((_, i) => svg("rect", { class: "bucket", x: left + i * band, y: top, width: band, height: height - top - bottom }));
   const caption = h("figcaption", { "aria-live": "polite" });
-  const every = Math.ceil(times.length / 6);
-  const figure = h("figure", { class: "chart", tabindex: 0 },
+  const every = Math.ceil(times.length / timeLabels);
+  const figure = h("figure", { class: "chart", tabindex: 0, "aria-label": "Chart. The left and right arrow keys read it." },
     svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
       levels.map((level) => [
         svg("line", { class: "grid", x1: left, x2: width - right, y1: scale.y(level), y2: scale.y(level) }),
-        svg("text", { x: left - 6, y: scale.y(level) + 4, "text-anchor": "end" }, roughly(level)),
+        svg("text", { x: left - 6, y: scale.y(level) + 4, "text-anchor": "end" }, tickLabel.format(level)),
       ]),
       times.map((time, i) => i % every === Math.floor(every / 2) && svg("text", { x: scale.x(i), y: height - 5, "text-anchor": "middle" }, timeLabel(axis, time))),
       draw(scale), buckets),
@@ -73,7 +81,7 @@ function frame(axis, extent, initial, draw, describe) {
     if (time === undefined) return;
     buckets[chosen]?.classList.remove("chosen");
     buckets[(chosen = bucket)]?.classList.add("chosen");
-    caption.replaceChildren(...nodes(when(time), describe(bucket)));
+    caption.replaceChildren(...nodes(h("time", { datetime: new Date(time).toISOString() }, span(time, Math.min(time + axis.step, axis.end))), describe(bucket)));
   };
   buckets.forEach((bucket, i) => bucket.addEventListener("pointerenter", () => choose(i)));
   figure.addEventListener("keydown", ({ key }) => choose(chosen + Number(key === "ArrowRight") - Number(key === "ArrowLeft")));
@@ -98,7 +106,7 @@ export function sum(values) {
 }
 
 /**
- * Stacked bars, largest series first. Those past the colours available are added up as "other".
+ * Stacked bars, largest series first. Those past the colours available are counted and added up as one.
  * @param {Axis} axis
  * @param {Series[]} all
  */
@@ -106,10 +114,10 @@ export function barChart(axis, all) {
   const ranked = all.toSorted((a, b) => Number(sum(b.values) - sum(a.values)));
   /** @param {Series[]} some */
   const totals = (some) => axis.times.map((_, i) => sum(some.map(({ values }) => values[i] ?? 0n)));
-  const series = ranked.length > tones ? [...ranked.slice(0, tones - 1), { label: "other", values: totals(ranked.slice(tones - 1)) }] : ranked;
+  const series = withRest(ranked, tones, (rest) => ({ label: `${counted(rest.length, "other")}:`, values: totals(rest) }));
   const heights = totals(series).map(Number);
 
-  return frame(axis, [0, ...heights], heights.findLastIndex(Boolean),
+  return frame(axis, [0, ...heights], Math.max(0, heights.findLastIndex(Boolean)),
     ({ x, y, band }) => axis.times.map((_, i) => {
       let base = 0;
       return series.map(({ values }, tone) => {
@@ -133,6 +141,7 @@ export function lineChart(axis, { label, values }) {
       return [
         svg("polygon", { class: "area tone0", points: `${x(0)},${y(0)} ${points} ${x(numbers.length - 1)},${y(0)}` }),
         svg("polyline", { class: "line tone0", points }),
+        svg("circle", { class: "bar tone0", cx: x(numbers.length - 1), cy: y(numbers.at(-1) ?? 0), r: 3 }),
       ];
     },
     (i) => reading(label, values[i] ?? 0n, "key tone0"));

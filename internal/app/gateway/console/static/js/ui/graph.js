@@ -6,7 +6,10 @@ import { assetName } from "./names.js";
 
 /** @typedef {{account: string, depth: number, children: Vertex[], x: number, y: number}} Vertex */
 
-const width = 1100, height = 520, margin = 34, radius = 8;
+const height = 520, margin = 34, radius = 8;
+
+/** The drawing is scaled to its card, so a phone gets a narrower one to keep the text legible. */
+const width = () => (innerWidth < 600 ? 400 : 1100);
 const longestLabel = 16;
 
 /**
@@ -46,7 +49,7 @@ function leaves({ children }) {
  */
 function place(vertex, start, wedge, rings) {
   const angle = start + wedge / 2;
-  vertex.x = width / 2 + Math.cos(angle) * (vertex.depth / rings) * (width / 2 - 3 * margin);
+  vertex.x = width() / 2 + Math.cos(angle) * (vertex.depth / rings) * (width() / 2 - 1.8 * margin);
   vertex.y = height / 2 + Math.sin(angle) * (vertex.depth / rings) * (height / 2 - margin);
   for (const child of vertex.children) {
     const share = (wedge * leaves(child)) / leaves(vertex);
@@ -66,7 +69,7 @@ function edge(from, to, transfers) {
   const shorten = (radius + 5) / Math.hypot(to.x - bendX, to.y - bendY);
   const count = transfers.reduce((sum, transfer) => sum + transfer.count, 0);
   return svg("path", {
-    class: from.depth && to.depth ? "edge far" : "edge", "marker-end": "url(#arrow)", "stroke-width": Math.min(1 + Math.log2(count) / 2, 4),
+    class: from.depth && to.depth ? "edge far" : "edge", "marker-end": "url(#arrow)", "stroke-width": Math.min(1.5 + Math.log2(count) / 2, 4),
     d: `M${from.x},${from.y} Q${bendX},${bendY} ${to.x - (to.x - bendX) * shorten},${to.y - (to.y - bendY) * shorten}`,
   }, svg("title", {}, [`${from.account} → ${to.account}`, ...transfers.map((t) => `${amount(t.amount)} ${assetName(t.asset)} by ${t.via}`)].join("\n")));
 }
@@ -88,9 +91,9 @@ function node({ account, depth, x, y }) {
 export function transferGraph(root, transfers) {
   const vertices = spanningTree(root, transfers);
   const all = [...vertices.values()];
-  if (all[0]) place(all[0], -Math.PI, 2 * Math.PI, Math.max(1, ...all.map(({ depth }) => depth)));
+  if (all[0]) place(all[0], width() < height ? -Math.PI / 2 : -Math.PI, 2 * Math.PI, Math.max(1, ...all.map(({ depth }) => depth)));
   const pairs = Map.groupBy(transfers, ({ from, to }) => JSON.stringify([from, to]));
-  return svg("svg", { class: "graph", viewBox: `0 0 ${width} ${height}`, "aria-label": "Transfer graph" },
+  return svg("svg", { class: "graph", viewBox: `0 0 ${width()} ${height}`, "aria-label": "Transfer graph" },
     svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 6, refY: 4, markerWidth: 9, markerHeight: 9, markerUnits: "userSpaceOnUse", orient: "auto" },
       svg("path", { d: "M0,0 L8,4 L0,8z" })),
     [...pairs.values()].map((between) => {

@@ -1,7 +1,7 @@
 // Draws a bag as a grid, and pieces of equipment.
 import { link } from "../route.js";
 import { h } from "./dom.js";
-import { amount, roughly } from "./format.js";
+import { amount, counted, roughly, when } from "./format.js";
 import { affixText, catalog, gearName, instanceLink, itemName } from "./names.js";
 import { badge } from "./parts.js";
 
@@ -38,8 +38,9 @@ function traits(instance) {
 }
 
 /** @param {Api.Instance} instance */
-export function marks({ locked, bound }) {
-  return [locked && badge("locked", "warn"), bound && badge("bound")];
+export function marks({ locked, bound, expiresAt }) {
+  const rental = expiresAt && (Date.parse(expiresAt) > Date.now() ? badge("rental", "warn") : badge("rental ended", "bad"));
+  return [locked && badge("locked", "warn"), bound && badge("bound"), rental];
 }
 
 /**
@@ -52,7 +53,8 @@ export function gearRow(instance, slot) {
     h("div", {},
       slot && h("p", { class: "kind" }, slot),
       instance
-        ? [h("p", { class: "row" }, instanceLink(instance.instanceId, gearName(instance)), marks(instance)), h("p", { class: "muted small" }, traits(instance))]
+        ? [h("p", { class: "row" }, instanceLink(instance.instanceId, gearName(instance)), marks(instance)), h("p", { class: "muted small" }, traits(instance)),
+          instance.expiresAt && h("p", { class: "muted small" }, "until ", when(instance.expiresAt))]
         : h("p", { class: "muted" }, "Nothing worn")));
 }
 
@@ -66,7 +68,8 @@ function filledSlot({ slot, templateId, quantity }, instance) {
   const title = `Slot ${slot}: ${instance ? `${gearName(instance)}, ${traits(instance)}` : `${amount(quantity)} × ${name}`}`;
   return tinted(
     h(instance ? "a" : "div", { class: "slot filled", title, href: instance && link("instance", { id: instance.instanceId }) },
-      emblem(templateId), h("span", { class: "name" }, name), h("span", { class: "count" }, count)),
+      emblem(templateId), h("span", { class: "name" }, name), h("span", { class: "count" }, count),
+      instance?.expiresAt && h("span", { class: "rented" }, "rental")),
     templateId);
 }
 
@@ -79,9 +82,10 @@ export function bagGrid({ page, bagSlots, slots, instances }) {
   const used = (slots.at(-1)?.slot ?? first - 1) + 1 - first;
   const rows = Math.max(3, Math.ceil(used / rowSlots) + 1);
   const length = Math.max(used, Math.min(rows * rowSlots, pageSlots, bagSlots - first));
+  const undrawn = Math.min(pageSlots, bagSlots - first) - length;
   return h("div", { class: "bag" }, Array.from({ length }, (_, i) => {
     const slot = slots.find((filled) => filled.slot === first + i);
     if (!slot) return h("div", { class: "slot empty" }, String(first + i));
     return filledSlot(slot, instances.find(({ instanceId }) => instanceId === slot.instanceId));
-  }));
+  }), undrawn > 0 && h("p", { class: "muted small" }, `and ${counted(undrawn, "more empty slot")}`));
 }

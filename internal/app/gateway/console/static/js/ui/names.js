@@ -2,6 +2,7 @@
 import { ApiError, get } from "../api.js";
 import { link } from "../route.js";
 import { language } from "../session.js";
+import { capped } from "./cut.js";
 import { h } from "./dom.js";
 import { amount, brief, split } from "./format.js";
 
@@ -73,7 +74,7 @@ export function goodsList({ currencies = {}, items = [], instances = [] }) {
     ...items.map(({ templateId, quantity }) => `${amount(quantity)} × ${itemName(templateId)}`),
     ...instances.map((id) => instanceLink(id, `instance ${brief(id)}`)),
   ];
-  return entries.length ? entries.map((entry) => h("div", {}, entry)) : h("span", { class: "muted" }, "nothing");
+  return entries.length ? capped(entries.map((entry) => h("div", {}, entry))) : h("span", { class: "muted" }, "nothing");
 }
 
 /** @param {Api.Affix[]} affixes */

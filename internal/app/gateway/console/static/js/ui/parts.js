@@ -65,6 +65,7 @@ export function emptyView(title, hint) {
 function failure(error) {
   const message = error instanceof Error ? error.message : String(error);
   if (error instanceof ApiError && error.status === 404) return empty(isBehind() ? "Not found so far" : "Not found", message);
+  if (error instanceof ApiError && error.status === 422) return refusedFilter(message);
   const retry = h("button", { type: "button" }, "Try again");
   retry.addEventListener("click", refresh);
   return h("div", { class: "state", role: "alert" }, h("strong", {}, "This could not be loaded"), message, retry);
@@ -81,28 +82,6 @@ export function later(load) {
     (/** @type {unknown} */ error) => spinner.replaceWith(failure(error)),
   );
   return spinner;
-}
-
-/**
- * Like later, but loads again every few seconds while it is on the page. The new content is
- * completed out of sight, and never replaces something that is being read or used.
- * @param {() => Promise<Content>} load
- */
-export function live(load) {
-  const interval = 10_000;
-  const holder = h("div", { class: "stack" }, later(load));
-  let next = h("div");
-  const loading = (/** @type {Element} */ element) => element.querySelector("[aria-busy]") !== null;
-  const swap = new MutationObserver(() => {
-    if (!loading(next) && next.firstChild && !holder.querySelector(".chart:hover, :focus")) holder.replaceChildren(...next.childNodes);
-  });
-  const timer = setInterval(() => {
-    if (!holder.isConnected) return clearInterval(timer);
-    if (document.hidden || loading(holder) || loading(next)) return;
-    next = h("div", {}, later(load));
-    swap.observe(next, { childList: true, subtree: true });
-  }, interval);
-  return holder;
 }
 
 /**
@@ -127,8 +106,8 @@ function action(label, work) {
  * @param {keyof Api.Routes} route
  * @param {Params} params
  */
-export function exportButton(route, params) {
-  return action("Export CSV", () => download(route, params));
+export function exportButton(route, params, label = "Export CSV") {
+  return action(label, () => download(route, params));
 }
 
 /**
@@ -142,7 +121,7 @@ export function exportButton(route, params) {
  * @param {Row[]} rows
  */
 function tableRows(columns, rows) {
-  return rows.map((row) => h("tr", {}, columns.map(([, cell, style]) => h("td", { class: style }, cell(row)))));
+  return rows.map((row) => h("tr", {}, columns.map(([title, cell, style]) => h("td", { class: style, "data-label": title }, h("div", {}, cell(row))))));
 }
 
 /**
@@ -152,7 +131,8 @@ function tableRows(columns, rows) {
  */
 export function table(rows, columns) {
   const titles = columns.map(([title, , style]) => h("th", { class: style, scope: "col" }, title));
-  return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, tableRows(columns, rows))));
+  const wide = columns.length > 3 || columns.filter(([, , style]) => !style).length > 2;
+  return h("div", { class: "scroll" }, h("table", { class: wide && "wide" }, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, tableRows(columns, rows))));
 }
 
 /**
@@ -193,6 +173,9 @@ export function pagedTable(fetchPage, columns, whenEmpty) {
  * @property {string} label
  * @property {[value: string, label: string][]} [options]
  * @property {"number" | "datetime-local"} [type]
+ * @property {number} [min]
+ * @property {boolean} [whole] for a number that has no fraction
+ * @property {string[]} [sentAs] the gateway's names for it, if they differ
  * @property {string} [placeholder]
  * @property {string} [fallback] its value when the address has none
  */
@@ -201,7 +184,7 @@ export function pagedTable(fetchPage, columns, whenEmpty) {
  * @param {Field} field
  * @param {string} value
  */
-function control({ name, options, type, placeholder }, value) {
+function control({ name, options, type, min, whole, placeholder }, value) {
   if (options) {
     const listed = options.some(([option]) => option === value) ? options : [...options, [value, value]];
     return h("select", { name }, listed.map(([option, label]) => h("option", { value: option, selected: option === value }, label)));
@@ -209,7 +192,34 @@ function control({ name, options, type, placeholder }, value) {
   // The address holds UTC, so that a link means the same in every time zone.
   const time = type === "datetime-local" ? new Date(value) : undefined;
   const local = time && !isNaN(+time) && new Date(+time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-  return h("input", { name, type, placeholder, value: local || value, step: type === "number" && "any", autocomplete: "off" });
+  return h("input", { name, type, placeholder, value: local || value, min, step: type === "number" && !whole && "any", autocomplete: "off" });
+}
+
+/**
+ * The fields of the form that was drawn last.
+ * @type {Field[]}
+ */
+let shownFields = [];
+
+/** @param {Field} field */
+function accepted({ options, type, min, whole }) {
+  if (options) return "one of its choices";
+  if (type === "number") return `a ${whole ? "whole " : ""}number${min === undefined ? "" : ` from ${min} up`}`;
+  return type ? "a date and time" : "at most 128 bytes of plain text";
+}
+
+/**
+ * Tells why the gateway refused a query in the words of the page, not of the API.
+ * @param {string} message as in "query.minValue: invalid float"
+ */
+function refusedFilter(message) {
+  const causes = message.split(/; (?=(?:query|path)\.)/).map((cause) => {
+    const [, parameter = "", reason = cause] = /^(?:query|path)\.(\w+): (.*)/s.exec(cause) ?? [];
+    const field = shownFields.find(({ name, sentAs = [name] }) => sentAs.includes(parameter));
+    if (field) return `“${field.label}” must be ${accepted(field)}.`;
+    return parameter ? `The link's ${parameter} is not valid: ${reason}.` : reason.replace(/^bad query: (.)/, (_, /** @type {string} */ first) => first.toUpperCase());
+  });
+  return h("div", { class: "state", role: "alert" }, h("strong", {}, "This cannot be shown as it was asked for"), causes.map((cause) => h("p", {}, cause)));
 }
 
 /**
@@ -218,6 +228,7 @@ function control({ name, options, type, placeholder }, value) {
  */
 export function filters(fields) {
   const { page, params } = current();
+  shownFields = fields;
   const typed = fields.some((field) => !field.options);
   const form = h("form", { class: "filters" },
     fields.map((field) => h("label", {}, field.label, control(field, params[field.name] ?? field.fallback ?? ""))),
@@ -226,9 +237,9 @@ export function filters(fields) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const data = new FormData(form);
-    for (const { name, type } of fields) {
-      const value = String(data.get(name));
-      params[name] = value && type === "datetime-local" ? new Date(value).toISOString() : value;
+    for (const { name, type, options } of fields) {
+      const value = options ? String(data.get(name)) : String(data.get(name)).trim();
+      params[name] = value && type === "datetime-local" ? new Date(value).toISOString() : value && type === "number" ? String(Number(value)) : value;
     }
     go(link(page, params));
   });
