@@ -9,6 +9,8 @@ type Database interface {
 	Restorer
 	Snapshotter
 	PlayerReader
+	BulkReader
+	LedgerReader
 	EscrowReader
 	GuildReader
 	CatalogReader

@@ -12,6 +12,8 @@ type MarketQuery struct {
 	// Current and Unit bound those prices. Unit needs TemplateID, and leaves out bundles.
 	Current, Unit Bounds
 	Auction       *bool
+	// NotSellers leaves out those players' orders.
+	NotSellers []string
 
 	TemplateID      string
 	MinUpgradeLevel int

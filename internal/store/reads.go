@@ -34,6 +34,21 @@ type DocumentReader interface {
 	Document(ctx context.Context, key state.Key) (state.Document, error)
 }
 
+// BulkReader also looks many up at once.
+type BulkReader interface {
+	DocumentReader
+	// Documents returns those that exist, in any order.
+	Documents(ctx context.Context, keys []state.Key) ([]state.Document, error)
+}
+
+// LedgerReader reads one player's part of the ledger.
+type LedgerReader interface {
+	// Requests lists every request of a player, oldest first.
+	Requests(ctx context.Context, playerID string) ([]Request, error)
+	// Answers returns the entries that exist for the requests, in any order.
+	Answers(ctx context.Context, requests []Request) ([]Entry, error)
+}
+
 // EscrowReader lists open escrows. It leaves out what is past its deadline, however late the sweeper is.
 type EscrowReader interface {
 	// OpenMail lists a recipient's mail oldest first, as it is claimed, and a sender's by id.

@@ -21,12 +21,24 @@ type Lobby struct {
 	Regen map[string]Refill `json:"regen,omitempty"`
 	// Equipment has the instance worn in each equipment slot.
 	Equipment map[string]string `json:"equipment"`
-	UpdatedAt time.Time         `json:"updatedAt,omitzero"`
+	// Restriction is nil unless one is in force.
+	Restriction *Restriction `json:"restriction,omitempty"`
+	UpdatedAt   time.Time    `json:"updatedAt,omitzero"`
 	// Page n holds slots 100n to 100n+99, of which Slots has the filled ones.
 	Page  int           `json:"page"`
 	Slots []events.Slot `json:"slots"`
 	// NextPage is 0 if the rest of the bag is empty.
 	NextPage int `json:"nextPage,omitzero"`
+}
+
+// Restriction is what stops a player's commands.
+type Restriction struct {
+	Scope commands.Scope `json:"scope"`
+	// Until is nil if it does not end by itself.
+	Until *time.Time `json:"until,omitempty"`
+	// Closed marks an account that has ended, and Closing one that the sweeper is still clearing.
+	Closed  bool `json:"closed,omitzero"`
+	Closing bool `json:"closing,omitzero"`
 }
 
 // Refill describes a currency with regen.

@@ -14,6 +14,8 @@ type Command struct {
 	ExpectedVersion *int64
 	// OnceKey, if set, succeeds once in the namespace, whoever sends it. Only success spends it.
 	OnceKey string
+	// MustExist rejects the command with not_found if the player is at version 0, as a mistyped id is.
+	MustExist bool
 	// Reason labels the command for analytics, as in "quest:12".
 	Reason string
 	// Actor labels the command for audit, as in "gm:17".

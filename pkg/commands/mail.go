@@ -39,3 +39,25 @@ type MailDecline struct {
 
 // CommandType is "mail.decline".
 func (MailDecline) CommandType() string { return "mail.decline" }
+
+// AdminBroadcast mails goods to every player who exists now. They are made only as each claims them.
+type AdminBroadcast struct {
+	Goods      Goods  `json:"goods"`
+	MessageKey string `json:"messageKey,omitempty"`
+	// ExpiresInSeconds is never when zero.
+	ExpiresInSeconds int64 `json:"expiresInSeconds,omitzero"`
+	// MinLevel and MaxLevel, unless zero, bound the level that a player has now.
+	MinLevel int64 `json:"minLevel,omitzero"`
+	MaxLevel int64 `json:"maxLevel,omitzero"`
+}
+
+// CommandType is "admin.broadcast".
+func (AdminBroadcast) CommandType() string { return "admin.broadcast" }
+
+// AdminWithdraw takes a broadcast out of the inboxes of those who have yet to claim it.
+type AdminWithdraw struct {
+	BroadcastID string `json:"broadcastId"`
+}
+
+// CommandType is "admin.withdraw".
+func (AdminWithdraw) CommandType() string { return "admin.withdraw" }

@@ -20,13 +20,14 @@ func (c Command) MarshalJSON() ([]byte, error) {
 		Payload         Payload   `json:"payload"`
 		ExpectedVersion *int64    `json:"expectedVersion,omitzero"`
 		OnceKey         string    `json:"onceKey,omitzero"`
+		MustExist       bool      `json:"mustExist,omitzero"`
 		Reason          string    `json:"reason,omitzero"`
 		Actor           string    `json:"actor,omitzero"`
 		ReplyTo         string    `json:"replyTo,omitzero"`
 		Metadata        *Metadata `json:"metadata,omitzero"`
 	}{
 		c.RequestID, c.PlayerID, c.Payload.CommandType(), c.Payload,
-		c.ExpectedVersion, c.OnceKey, c.Reason, c.Actor, c.ReplyTo, c.Metadata,
+		c.ExpectedVersion, c.OnceKey, c.MustExist, c.Reason, c.Actor, c.ReplyTo, c.Metadata,
 	}, json.Deterministic(true))
 }
 

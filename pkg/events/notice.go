@@ -10,6 +10,7 @@ const (
 	NoticeSold           = "sold"
 	NoticeBid            = "bid"
 	NoticeOutbid         = "outbid"
+	NoticeBidWithdrawn   = "bid_withdrawn"
 	NoticeWon            = "won"
 	NoticeRole           = "role"
 	NoticeRentalEnded    = "rental_ended"

@@ -6,6 +6,8 @@ package events
 const (
 	TypeCommandRejected = "satchel.command.rejected"
 
+	TypeBroadcastSent        = "satchel.broadcast.sent"         // admin.broadcast
+	TypeBroadcastWithdrawn   = "satchel.broadcast.withdrawn"    // admin.withdraw
 	TypeBatchApplied         = "satchel.batch.applied"          // batch
 	TypeGoodsConsumed        = "satchel.goods.consumed"         // consume
 	TypeCounterSet           = "satchel.counter.set"            // counter.set
@@ -35,6 +37,8 @@ const (
 	TypeOrderBought          = "satchel.order.bought"           // market.buy
 	TypeOrderCancelled       = "satchel.order.cancelled"        // market.cancel
 	TypeOrderListed          = "satchel.order.listed"           // market.list
+	TypePlayerClosed         = "satchel.player.closed"          // player.close
+	TypePlayerRestricted     = "satchel.player.restricted"      // player.restrict
 	TypePlayerUpdated        = "satchel.player.updated"         // player.update
 	TypeItemPurchased        = "satchel.item.purchased"         // shop.buy
 	TypeItemSold             = "satchel.item.sold"              // shop.sell

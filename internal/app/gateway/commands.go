@@ -27,6 +27,7 @@ type command struct {
 	Payload         commandPayload    `json:"payload,omitzero"`
 	ExpectedVersion int64             `json:"expectedVersion,omitzero" doc:"Rejects the command unless the player is at this version."`
 	OnceKey         string            `json:"onceKey,omitzero" doc:"Succeeds once in the namespace, whoever sends it."`
+	MustExist       bool              `json:"mustExist,omitzero" doc:"Rejects the command if the player is at version 0."`
 	Reason          string            `json:"reason,omitzero" doc:"A label for analytics."`
 	Actor           string            `json:"actor,omitzero" doc:"A label for audit."`
 	ReplyTo         string            `json:"replyTo,omitzero" doc:"A topic starting NS.results. to carry the result."`

@@ -13,7 +13,7 @@ import (
 
 type mail struct {
 	state.Escrow
-	Cause      string `json:"cause" doc:"send, grant, overflow, proceeds, refund, return, win or trade."`
+	Cause      string `json:"cause" doc:"send, grant, overflow, proceeds, refund, return, win, trade or broadcast."`
 	About      string `json:"about,omitempty" doc:"The escrow that the goods came from."`
 	MessageKey string `json:"messageKey,omitempty"`
 }
@@ -65,6 +65,11 @@ type playerOrdersInput struct {
 func (g *gateway) addEscrowRoutes() {
 	get(g, "/v1/players/{playerId}/mail", "listMail", "A player's unclaimed mail",
 		func(ctx context.Context, in *correspondenceInput) (page[mail], error) {
+			if parties[in.Role] == store.Recipient {
+				inboxes := store.Inboxes{Players: g.players, Documents: g.documents, Escrows: g.escrows}
+				open, err := inboxes.Page(ctx, in.player(), time.Now(), in.stored())
+				return presentPage(open, presentMail), err
+			}
 			open, err := g.escrows.OpenMail(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
 			return presentPage(open, presentMail), err
 		})
@@ -78,13 +83,13 @@ func (g *gateway) addEscrowRoutes() {
 			open, err := g.escrows.OpenOrders(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
 			return presentPage(open, presentOrder), err
 		})
-	get(g, "/v1/orders", "searchMarket", "Open orders, by currency and then price", g.searchMarket)
+	get(g, "/v1/orders", "searchMarket", "Orders that can be taken, by currency and then price", g.searchMarket)
 
 	get(g, "/v1/mail/{mailId}", "getMail", "A mail, open or closed",
 		func(ctx context.Context, in *struct {
 			ID id `path:"mailId"`
 		}) (mail, error) {
-			stored, err := store.Find[*state.Mail](ctx, g.documents, string(in.ID))
+			stored, err := store.FindMail(ctx, g.documents, string(in.ID), time.Now())
 			return found("mail", in.ID, stored, err, presentMail)
 		})
 	get(g, "/v1/trades/{tradeId}", "getTrade", "A trade, open or closed",

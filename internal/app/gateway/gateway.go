@@ -24,7 +24,7 @@ type gateway struct {
 	api        huma.API
 	guard      *guard
 	players    store.PlayerReader
-	documents  store.DocumentReader
+	documents  store.BulkReader
 	escrows    store.EscrowReader
 	guilds     store.GuildReader
 	partitions partitionReader

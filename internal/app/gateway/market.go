@@ -67,7 +67,7 @@ func (g *gateway) searchMarket(ctx context.Context, in *marketInput) (page[order
 	if err != nil {
 		return page[order]{}, err
 	}
-	open, err := g.escrows.SearchMarket(ctx, q, time.Now(), in.stored())
+	open, err := store.SearchTakeable(ctx, g.escrows, g.documents, q, time.Now(), in.stored())
 	return presentPage(open, func(o *state.Order) order {
 		shown := presentOrder(o)
 		if least, allowed := rules.LeastBid(latest.Market, o); o.Auction && allowed {

@@ -10,20 +10,37 @@ import (
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
 
 // Profile is a player apart from the bag, as the gateway and `satchel show` give it.
 type Profile struct {
-	PlayerID   string                  `json:"playerId"`
-	Version    int64                   `json:"version" doc:"0 until a command has applied."`
-	Level      int                     `json:"level"`
-	AccountID  string                  `json:"accountId,omitempty"`
-	BagSlots   int                     `json:"bagSlots"`
-	Currencies map[string]int64        `json:"currencies" doc:"With what regen has added since the last command."`
-	Regen      map[string]rules.Refill `json:"regen,omitempty" doc:"Each currency that refills with time."`
-	Equipment  map[string]string       `json:"equipment" doc:"The instance worn in each equipment slot."`
-	UpdatedAt  time.Time               `json:"updatedAt,omitzero"`
+	PlayerID    string                  `json:"playerId"`
+	Version     int64                   `json:"version" doc:"0 until a command has applied."`
+	Level       int                     `json:"level"`
+	AccountID   string                  `json:"accountId,omitempty"`
+	BagSlots    int                     `json:"bagSlots"`
+	Currencies  map[string]int64        `json:"currencies" doc:"With what regen has added since the last command."`
+	Regen       map[string]rules.Refill `json:"regen,omitempty" doc:"Each currency that refills with time."`
+	Equipment   map[string]string       `json:"equipment" doc:"The instance worn in each equipment slot."`
+	Restriction *Restriction            `json:"restriction,omitempty" doc:"Absent unless one is in force."`
+	UpdatedAt   time.Time               `json:"updatedAt,omitzero"`
+}
+
+// Restriction is what stops a player's commands.
+type Restriction struct {
+	Scope   commands.Scope `json:"scope" enum:"all,transfers"`
+	Until   *time.Time     `json:"until,omitempty" doc:"Absent if it does not end by itself."`
+	Closed  bool           `json:"closed,omitzero" doc:"The account has ended."`
+	Closing bool           `json:"closing,omitzero" doc:"A closed account still holds something, which the sweeper is clearing."`
+}
+
+func presentRestriction(r *state.Restriction) *Restriction {
+	if !r.InForce(time.Now()) {
+		return nil
+	}
+	return &Restriction{r.Scope, r.Until, r.Closed, r.Closing}
 }
 
 // PresentProfile adds what follows from the catalog: the default bag size, and regen up to now.
@@ -32,6 +49,7 @@ func PresentProfile(p state.Profile, c *catalog.Catalog) Profile {
 	return Profile{
 		PlayerID: p.PlayerID, Version: p.Version, Level: p.Level, AccountID: p.AccountID,
 		BagSlots: cmp.Or(p.BagSlots, c.Bag.Slots), Currencies: balances, Regen: refills, Equipment: p.Equipment, UpdatedAt: p.UpdatedAt,
+		Restriction: presentRestriction(p.Restriction),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/satchel/satchel/internal/core/format"
@@ -20,7 +21,7 @@ const MaxSteps = 100
 type Field struct {
 	// Name is empty where the payload itself has the form.
 	Name string
-	// Form names a definition in schemas/goods.schema.json, or is "flag", "expiry", "choice" or "steps".
+	// Form names a definition in schemas/goods.schema.json, or is "flag", "expiry", "time", "choice" or "steps".
 	Form     string
 	Required bool
 	Default  int64
@@ -137,6 +138,21 @@ func (o Object) OptionalFlag(name string) bool {
 func (o Object) Expiry(byDefault int64) int64 {
 	seconds, _ := o.whole(o.find(Field{Name: "expiresInSeconds", Form: "expiry", Default: byDefault}), 1, MaxExpirySeconds)
 	return cmp.Or(seconds, byDefault)
+}
+
+// OptionalTime reads an RFC 3339 time as UTC, and is zero if the field is left out.
+func (o Object) OptionalTime(name string) time.Time {
+	at := o.find(Field{Name: name, Form: "time"})
+	if at == absent {
+		return time.Time{}
+	}
+	t, err := time.Parse(time.RFC3339, string(o.nodes[at].text))
+	// JSON has no form for a year past 9999, and the zero time would mean that the field was left out.
+	if t = t.UTC(); err != nil || t.Year() < 1970 || t.Year() > 9999 {
+		o.failValue(at, "a time with its zone, such as 2030-01-31T09:00:00Z")
+		return time.Time{}
+	}
+	return t
 }
 
 // OneOf reads a required string among choices.

@@ -33,7 +33,8 @@ func (r *Request) Canonical() ([]byte, error) {
 		Payload         commands.Payload `json:"payload"`
 		ExpectedVersion *int64           `json:"expectedVersion,omitzero"`
 		OnceKey         string           `json:"onceKey,omitzero"`
-	}{r.Type, r.Payload, r.ExpectedVersion, r.OnceKey}, json.Deterministic(true))
+		MustExist       bool             `json:"mustExist,omitzero"`
+	}{r.Type, r.Payload, r.ExpectedVersion, r.OnceKey, r.MustExist}, json.Deterministic(true))
 }
 
 // invalidFingerprint hashes a command that could not be understood, without its ids and labels.

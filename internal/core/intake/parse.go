@@ -71,6 +71,7 @@ func (o Object) request() (*Request, error) {
 	request.Type, request.Payload = o.typedPayload(sender)
 	request.ExpectedVersion = o.optionalWhole("expectedVersion")
 	request.OnceKey = o.OptionalID("onceKey")
+	request.MustExist = o.Since(format.Two).OptionalFlag("mustExist")
 	understood := o.fault == nil
 	request.Reason, request.Actor, request.ReplyTo = o.OptionalID("reason"), o.OptionalID("actor"), o.replyTo()
 	request.Metadata = o.metadata()

@@ -36,7 +36,7 @@ func (d *draft) mailClaim(c commands.MailClaim) error {
 	var err error
 	if c.MailID == "" {
 		err = d.claimAll(&h)
-	} else {
+	} else if c.MailID, err = d.mailToClaim(c.MailID); err == nil {
 		err = d.claimEach(&h, []string{c.MailID})
 	}
 	if err != nil || h.mails > 0 {
@@ -45,9 +45,12 @@ func (d *draft) mailClaim(c commands.MailClaim) error {
 	return cmp.Or(h.obstacle, reject(events.NotFound, events.Details{}, "there is no mail to claim"))
 }
 
-// claimAll starts with the oldest mail, which is loaded in bulk and explains a rejection. If some of
-// that does not fit, it has the store search the rest.
+// claimAll starts with broadcasts and then the oldest mail, which is loaded in bulk and explains a
+// rejection. If some of that does not fit, it has the store search the rest.
 func (d *draft) claimAll(h *haul) error {
+	if err := d.claimBroadcasts(h); err != nil || h.full || h.mails == maxClaimedMail {
+		return err
+	}
 	var room *state.Room
 	for searches := 0; ; searches++ {
 		mails, more, err := d.oldestMail(room, maxClaimedMail-h.mails)
@@ -110,8 +113,11 @@ func (d *draft) claim(id string) (placement, error) {
 	if mail.To != d.request.PlayerID {
 		return placement{}, refuse(events.NotAllowed, id, "mail %q is for another player")
 	}
-	if err := d.checkLive(mail); err != nil {
-		return placement{}, err
+	if !d.claimable(&mail.Escrow) {
+		return placement{}, closed(mail)
+	}
+	if d.withheld(mail) {
+		return placement{}, restricted(mail.To, d.restriction())
 	}
 	s, err := d.sift(mail.Goods, accountOf(mail))
 	if err != nil {
@@ -194,7 +200,7 @@ func (d *draft) oldestMail(room *state.Room, most int) (oldest []*state.Mail, mo
 		}
 		switch {
 		case !room.Fits(mail):
-		case d.live(&mail.Escrow):
+		case d.claimable(&mail.Escrow) && !d.withheld(mail):
 			oldest = append(oldest, mail)
 		case mail.Status == state.Open:
 			skipped++
@@ -212,7 +218,8 @@ func (d *draft) oldestMail(room *state.Room, most int) (oldest []*state.Mail, mo
 
 func (f *forecast) claim(mailID string) {
 	var mails []*state.Mail
-	if mailID == "" {
+	if mailID = f.mailToClaim(mailID); mailID == "" {
+		f.broadcasts()
 		f.needs.Inboxes = append(f.needs.Inboxes, state.Inbox{PlayerID: f.playerID, Limit: maxClaimedMail})
 		mails = f.world.Inbox(f.playerID).Mail
 	} else if mail, ok := f.want(state.KindMail, mailID).(*state.Mail); ok {

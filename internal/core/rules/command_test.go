@@ -43,7 +43,7 @@ func (g *game) checkDefinitions() {
 func (c *crowd) improvise(playerID string) commands.Payload {
 	for {
 		definition := oneOf(c, rules.Definitions()...)
-		if c.applied[definition.Type] && !c.chance(30) {
+		if definition.Global || c.applied[definition.Type] && !c.chance(30) {
 			continue
 		}
 		payload := map[string]any{}

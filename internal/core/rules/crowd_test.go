@@ -27,6 +27,15 @@ func oneOf[T any](c *crowd, options ...T) T { return options[c.rng.IntN(len(opti
 
 func (c *crowd) chance(oneIn int) bool { return c.rng.IntN(oneIn) == 0 }
 
+// someone is mostly a player who can act: one who has closed their account starts another.
+func (c *crowd) someone() string {
+	id := oneOf(c, crowdPlayers...)
+	for c.player(id).Profile().Restriction.IsClosed() && !c.chance(20) {
+		id = "p" + id
+	}
+	return id
+}
+
 func (c *crowd) amount(most int64) int64 {
 	if c.chance(60) {
 		return cmds.MaxAmount
@@ -106,7 +115,7 @@ func (c *crowd) vaulted(guildID string) cmds.Goods {
 }
 
 func (c *crowd) payload(p string) cmds.Payload {
-	other, guild, seconds := oneOf(c, crowdPlayers...), oneOf(c, "g1", "g2"), 1+c.rng.Int64N(60)
+	other, guild, seconds := c.someone(), oneOf(c, "g1", "g2"), 1+c.rng.Int64N(60)
 	return oneOf[cmds.Payload](c,
 		cmds.Grant(c.fresh()), cmds.Grant(c.fresh()), cmds.Consume(c.held(p)), cmds.ShopSell(c.held(p)),
 		cmds.Consume{Instances: []string{c.instance(p)}}, cmds.Exchange{Take: c.held(p), Give: c.fresh()},
@@ -141,7 +150,14 @@ func (c *crowd) next() cmds.Command {
 			return expiry(kind, e)
 		}
 	}
-	command := cmds.Command{PlayerID: oneOf(c, crowdPlayers...)}
+	command := cmds.Command{PlayerID: c.someone()}
+	if c.player(command.PlayerID).Profile().Restriction.InForce(c.now) && c.chance(4) {
+		command.Payload = cmds.PlayerRestrict{Scope: cmds.ScopeNone}
+		return command
+	}
+	if c.chance(100) {
+		return c.broadcast()
+	}
 	command.Payload = c.payload(command.PlayerID)
 	if c.chance(6) {
 		command.Payload = c.improvise(command.PlayerID)
@@ -152,6 +168,15 @@ func (c *crowd) next() cmds.Command {
 	}
 	if c.chance(20) {
 		command.OnceKey = fmt.Sprint("key", c.rng.IntN(20))
+	}
+	return command
+}
+
+func (c *crowd) broadcast() cmds.Command {
+	command := cmds.Command{PlayerID: cmds.NamespacePlayerID, Actor: "gm", Reason: "test"}
+	command.Payload = cmds.AdminBroadcast{Goods: c.fresh(), ExpiresInSeconds: c.rng.Int64N(60), MinLevel: c.rng.Int64N(3)}
+	if all, ok := c.stored.Documents[state.Key{Kind: state.KindBroadcasts, ID: state.BroadcastsID}].(*state.Broadcasts); ok && c.chance(3) {
+		command.Payload = cmds.AdminWithdraw{BroadcastID: oneOf(c, all.List...).ID}
 	}
 	return command
 }

@@ -66,6 +66,9 @@ func (d *draft) run() error {
 	if err := d.Format.Allow(r.Needs.For, r.Needs.Format); err != nil {
 		return reject(events.NotAllowed, events.Details{}, "%v", err)
 	}
+	if r.MustExist && d.player.Version() == 0 {
+		return refuse(events.NotFound, r.PlayerID, "there is no player %q")
+	}
 	if version := d.player.Version(); r.ExpectedVersion != nil && *r.ExpectedVersion != version {
 		return reject(events.VersionConflict, events.Details{Expected: r.ExpectedVersion, Actual: new(version)},
 			"the player is at version %d, not %d", version, *r.ExpectedVersion)
@@ -79,7 +82,16 @@ func (d *draft) run() error {
 		}
 		d.create(&state.OnceKey{ID: r.OnceKey, PlayerID: r.PlayerID, RequestID: r.CanonicalID})
 	}
-	return d.step(r.Payload)
+	if err := d.step(r.Payload); err != nil || !createsPlayer(d.player, r) {
+		return err
+	}
+	// No broadcast so far is for them.
+	return d.markBroadcasts("")
+}
+
+func createsPlayer(p *state.Player, r *intake.Request) bool {
+	_, sweeping := r.Payload.(intake.Expire)
+	return p.Version() == 0 && !sweeping && r.PlayerID != commands.NamespacePlayerID
 }
 
 func (d *draft) step(payload commands.Payload) error {
@@ -89,6 +101,9 @@ func (d *draft) step(payload commands.Payload) error {
 		if err := d.checkAddress(definitionOf(payload)); err != nil {
 			return err
 		}
+	}
+	if err := d.checkRestriction(payload); err != nil {
+		return err
 	}
 	posted := len(d.postings)
 	if err := definitionOf(payload).rule(d, payload); err != nil {
@@ -155,8 +170,8 @@ func (d *draft) blankEvent() *state.Event {
 
 // describe fills in what an applied command did.
 func (d *draft) describe(data *state.Data) {
-	// The sweeper changes what a player owns only when it takes a rental from them.
-	if _, sweeping := d.request.Payload.(intake.Expire); !sweeping && !d.forNamespace() || len(d.bag.changes)+len(d.effects.Equipment) > 0 {
+	// The sweeper changes what a player owns only when it takes a rental from them or finishes their closing.
+	if _, sweeping := d.request.Payload.(intake.Expire); !sweeping && !d.forNamespace() || len(d.bag.changes)+len(d.effects.Equipment) > 0 || d.effects.Restriction != nil {
 		data.Version++
 	}
 	data.Steps = d.publishedSteps()

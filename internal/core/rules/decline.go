@@ -26,11 +26,15 @@ func (d *draft) mailDecline(c commands.MailDecline) error {
 		return err
 	case mail.To != d.request.PlayerID:
 		return refuse(events.NotAllowed, c.MailID, "mail %q is for another player")
-	case !d.live(&mail.Escrow):
+	case !d.claimable(&mail.Escrow):
 		return closed(mail)
 	case mail.From == "":
 		return refuse(events.NotAllowed, c.MailID, "mail %q is from no player, so it cannot be returned")
 	}
+	return d.returnMail(mail)
+}
+
+func (d *draft) returnMail(mail *state.Mail) error {
 	goods := mail.Goods
 	mail = edit(d, mail)
 	mail.Status, mail.Goods = state.Cancelled, commands.Goods{}

@@ -13,10 +13,10 @@ import (
 
 func init() {
 	define(command[intake.Expire]{
-		about: "Closes a mail, trade or order that is past its deadline, which settles an auction, or destroys a rental. Only the sweeper sends it.",
+		about: "Closes a mail, trade or order that is past its deadline, which settles an auction, destroys a rental, or goes on closing an account. Only the sweeper sends it.",
 		event: "satchel.escrow.expired",
 		parse: func(o intake.Object) intake.Expire {
-			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order", "instance"), ID: o.ID("id")}
+			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order", "instance", "standing"), ID: o.ID("id")}
 		},
 		loads: func(f *forecast, c intake.Expire) { f.expiring(state.Kind(c.Kind), c.ID) },
 		rule:  (*draft).expire,
@@ -100,15 +100,24 @@ func (d *draft) checkOpenCount(kind state.Kind, created []string, what string) e
 	return nil
 }
 
-// checkExit refuses an escrow that might be too large to cancel, expire or settle. That event
-// carries the document, its instances, and its goods twice more: as mail and as postings.
+// checkExit refuses an escrow that might be too large to cancel, expire or settle.
 func (d *draft) checkExit(document state.Document) error {
+	size, err := d.exitBytes(document)
+	if size += closingBytes; err == nil && size > maxEventBytes {
+		return overLimit("", "bytes in the event that would close this escrow", int64(size), maxEventBytes)
+	}
+	return err
+}
+
+// exitBytes measures what closing an escrow carries: the document, its instances, and its goods
+// twice more, as mail and as postings.
+func (d *draft) exitBytes(document state.Document) (int, error) {
 	goods := state.EscrowOf(document).Goods
 	instances, err := d.instances(goods.Instances)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	extra := closingBytes + postingBytes*entries(goods)
+	extra := postingBytes * entries(goods)
 	for _, instance := range instances {
 		// Its posting names its template, in which escapes may double each byte.
 		extra += 2 * len(instance.TemplateID)
@@ -121,17 +130,21 @@ func (d *draft) checkExit(document state.Document) error {
 		Instances      []*state.Instance
 		Mail, Postings commands.Goods
 	}{document, instances, goods, goods}
-	return checkSize(d, carried, extra, maxEventBytes, "the event that would close this escrow")
+	size, err := sizeOf(d, carried)
+	return size + extra, err
 }
 
-// expire is the sweeper's command. It touches nothing that the player owns, but for a rental.
+// expire is the sweeper's command. It touches nothing that the player owns, but for a rental or a closing.
 func (d *draft) expire(c intake.Expire) error {
 	document, err := find[state.Document](d, state.Kind(c.Kind), c.ID)
 	if err != nil {
 		return err
 	}
-	if instance, ok := document.(*state.Instance); ok {
-		return d.expireRental(instance)
+	switch document := document.(type) {
+	case *state.Instance:
+		return d.expireRental(document)
+	case *state.Standing:
+		return d.continueClosing(document)
 	}
 	switch escrow := state.EscrowOf(document); {
 	case escrow.Status != state.Open:
@@ -171,6 +184,7 @@ func (f *forecast) closing(kind state.Kind, id string) state.Document {
 	document := f.want(kind, id)
 	if escrow := state.EscrowOf(document); escrow != nil && escrow.Status == state.Open {
 		f.instances(escrow.Goods.Instances...)
+		f.standings(escrow.From)
 	}
 	return document
 }

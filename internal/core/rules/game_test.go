@@ -295,7 +295,7 @@ func (s stored) find(needs state.Needs) (found state.Found) {
 	for _, listing := range needs.Listings {
 		var ids []string
 		for key, document := range s.Documents {
-			if e := state.EscrowOf(document); key.Kind == listing.Kind && e.From == listing.PlayerID && e.Status == state.Open {
+			if listing.Has(document) {
 				ids = append(ids, key.ID)
 			}
 		}

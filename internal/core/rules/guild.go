@@ -29,8 +29,11 @@ func init() {
 				Role: intake.OneOf(o, "role", commands.RoleOwner, commands.RoleOfficer, commands.RoleMember, commands.RoleNone),
 			}
 		},
-		loads: func(f *forecast, c commands.GuildSetMember) { f.guild(c.GuildID, nil) },
-		rule:  (*draft).guildSetMember,
+		loads: func(f *forecast, c commands.GuildSetMember) {
+			f.guild(c.GuildID, nil)
+			f.standings(c.MemberID)
+		},
+		rule: (*draft).guildSetMember,
 	})
 	define(command[commands.GuildDeposit]{
 		about: "Moves goods into a guild's vault.",
@@ -134,6 +137,11 @@ func (d *draft) guildSetMember(c commands.GuildSetMember) error {
 	}
 	if leaving := c.MemberID == d.request.PlayerID && c.Role == commands.RoleNone; m.role != commands.RoleOwner && !leaving {
 		return refuse(events.NotAllowed, c.GuildID, "only an owner of guild %q sets roles")
+	}
+	if c.Role != commands.RoleNone {
+		if err := d.checkUnclosed(c.MemberID); err != nil {
+			return err
+		}
 	}
 	members := slices.Clone(m.guild.Members)
 	switch i, listed := findMember(members, c.MemberID); {

@@ -22,6 +22,11 @@ func init() {
 			c.BagSlots = o.OptionalInt("bagSlots")
 			return c
 		},
+		loads: func(f *forecast, c commands.PlayerUpdate) {
+			if c.Level != nil {
+				f.broadcasts()
+			}
+		},
 		rule: (*draft).playerUpdate,
 	})
 	define(command[commands.ItemUse]{
@@ -52,6 +57,11 @@ func (d *draft) playerUpdate(c commands.PlayerUpdate) error {
 			return overLimit("", "bag slots", int64(*c.BagSlots), int64(d.Catalog.Bag.MaxSlots))
 		}
 		d.effects.BagSlots, d.bag.size = c.BagSlots, *c.BagSlots
+	}
+	if c.Level != nil && *c.Level != d.level() {
+		if err := d.markBroadcasts(""); err != nil {
+			return err
+		}
 	}
 	d.effects.Level = cmp.Or(c.Level, d.effects.Level)
 	d.effects.AccountID = cmp.Or(c.AccountID, d.effects.AccountID)

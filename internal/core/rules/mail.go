@@ -27,17 +27,24 @@ func init() {
 				MessageKey: o.OptionalID("messageKey"), ExpiresInSeconds: o.Expiry(30 * day),
 			}
 		},
-		loads: func(f *forecast, c commands.MailSend) { f.opening(state.KindMail, c.Goods) },
-		rule:  (*draft).mailSend,
+		loads: func(f *forecast, c commands.MailSend) {
+			f.opening(state.KindMail, c.Goods)
+			f.standings(c.To)
+		},
+		rule: (*draft).mailSend,
 	})
 }
 
 // mailPerEvent is more mail than an event has room for, so sequences rise with positions.
 const mailPerEvent = 1 << 12
 
+func (d *draft) nextSequence() int64 {
+	return d.Origin.Position*mailPerEvent + int64(len(d.created.Mail))
+}
+
 // newMail makes mail from no player that never expires. The caller posts its goods.
 func (d *draft) newMail(to, cause string, goods commands.Goods) *state.Mail {
-	mail := &state.Mail{Cause: cause, Sequence: d.Origin.Position*mailPerEvent + int64(len(d.created.Mail))}
+	mail := &state.Mail{Cause: cause, Sequence: d.nextSequence()}
 	mail.Escrow = state.Escrow{
 		ID: d.newID(state.KindMail, &d.created.Mail), Status: state.Open, To: to, Goods: goods, CreatedAt: d.Now,
 	}
@@ -51,6 +58,15 @@ func (d *draft) forward(goods commands.Goods, escrow state.Document, to, cause s
 	goods, err := d.dropLapsed(goods, accountOf(escrow))
 	if err != nil || entries(goods) == 0 {
 		return err
+	}
+	// Closing an account ends its orders, bids and trades. Only the mail that it sent can come back later.
+	if _, isMail := escrow.(*state.Mail); isMail || to == d.request.PlayerID {
+		switch r, err := d.restrictionOf(to); {
+		case err != nil:
+			return err
+		case r.IsClosed():
+			return d.transfer(goods, accountOf(escrow), closeSink)
+		}
 	}
 	mail := d.newMail(to, cause, goods)
 	mail.About = accountOf(escrow)
@@ -86,6 +102,9 @@ func (d *draft) mailSend(c commands.MailSend) error {
 	if err := d.checkOpenCount(state.KindMail, d.created.Mail, "unclaimed sent mails"); err != nil {
 		return err
 	}
+	if err := d.checkUnclosed(c.To); err != nil {
+		return err
+	}
 	goods, err := merged(c.Goods)
 	if err != nil {
 		return err
@@ -98,8 +117,16 @@ func (d *draft) mailSend(c commands.MailSend) error {
 	return d.checkExit(mail)
 }
 
-// expireMail returns a player's mail in one that never expires, and burns the studio's.
+// expireMail returns a player's mail in one that never expires, and burns the studio's. Mail that
+// waited through a restriction loses its deadline instead.
 func (d *draft) expireMail(mail *state.Mail) error {
+	switch r, err := d.restrictionOf(mail.To); {
+	case err != nil:
+		return err
+	case r.Spares(mail.CreatedAt, *mail.ExpiresAt):
+		edit(d, mail).ExpiresAt = nil
+		return nil
+	}
 	goods := mail.Goods
 	mail = edit(d, mail)
 	mail.Status, mail.Goods = state.Expired, commands.Goods{}

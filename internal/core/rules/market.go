@@ -42,8 +42,12 @@ func init() {
 		parse: func(o intake.Object) commands.MarketBid {
 			return commands.MarketBid{OrderID: o.ID("orderId"), Amount: o.Amount("amount"), TopUp: o.Since(format.Two).OptionalFlag("topUp")}
 		},
-		loads: func(f *forecast, c commands.MarketBid) { f.want(state.KindOrder, c.OrderID) },
-		rule:  (*draft).marketBid,
+		loads: func(f *forecast, c commands.MarketBid) {
+			if order, ok := f.want(state.KindOrder, c.OrderID).(*state.Order); ok {
+				f.standings(order.From)
+			}
+		},
+		rule: (*draft).marketBid,
 	})
 }
 
@@ -113,7 +117,10 @@ func (d *draft) othersOrder(id string) (*state.Order, error) {
 	if order.From == d.request.PlayerID {
 		return nil, refuse(events.NotAllowed, id, "order %q is the player's own")
 	}
-	return order, d.checkLive(order)
+	if err := d.checkLive(order); err != nil {
+		return nil, err
+	}
+	return order, d.checkUnrestricted(order.From)
 }
 
 func (d *draft) marketBuy(c commands.MarketBuy) error {
@@ -203,14 +210,20 @@ func (d *draft) marketCancel(c commands.MarketCancel) error {
 	return d.forward(order.Goods, order, order.From, "return")
 }
 
+// unwindOrder closes an order unsold, and sends back its bid and its goods.
+func (d *draft) unwindOrder(order *state.Order, status state.Status) error {
+	edit(d, order).Status = status
+	if err := d.forward(money(order.Currency, order.Bid), order, order.Bidder, "refund"); err != nil {
+		return err
+	}
+	return d.forward(order.Goods, order, order.From, "return")
+}
+
+// expireOrder runs under the seller's id. An auction that ends while they are restricted sells nothing.
 func (d *draft) expireOrder(order *state.Order) error {
-	if order.Bid == 0 || rentalEndsBy(order, d.Now) {
-		edit(d, order).Status = state.Expired
+	if order.Bid == 0 || rentalEndsBy(order, d.Now) || d.restriction().InForce(*order.ExpiresAt) {
 		d.notify(order.From, events.NoticeExpired, accountOf(order))
-		if err := d.forward(money(order.Currency, order.Bid), order, order.Bidder, "refund"); err != nil {
-			return err
-		}
-		return d.forward(order.Goods, order, order.From, "return")
+		return d.unwindOrder(order, state.Expired)
 	}
 	d.notify(order.Bidder, events.NoticeWon, accountOf(order))
 	if err := d.forward(order.Goods, order, order.Bidder, "win"); err != nil {

@@ -24,22 +24,11 @@ func (d *draft) mintOwnable(goods commands.Goods, source string) (commands.Goods
 // source holds. The result shares its currencies with goods.
 func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error) {
 	minted := commands.Goods{Currencies: goods.Currencies}
-	for _, id := range currenciesOf(goods) {
-		if d.Catalog.Currencies[id] == nil {
-			return minted, d.noCurrency(id)
-		}
+	count, err := d.countMinted(goods)
+	if err != nil {
+		return minted, err
 	}
-	count := int64(len(d.created.Instances))
-	for _, item := range goods.Items {
-		switch template := d.Catalog.Items[item.TemplateID]; {
-		case template == nil:
-			return minted, undefined("item", item.TemplateID)
-		case template.Equipment != nil:
-			count = sum(count, item.Quantity)
-		case item.Attributes != nil:
-			return minted, refuse(events.InvalidCommand, item.TemplateID, "item %q is not equipment, so it takes no attributes")
-		}
-	}
+	count = sum(count, int64(len(d.created.Instances)))
 	// Instances that were rolled have had room kept for them.
 	if count > maxMinted && d.rng == nil {
 		return minted, overLimit("", "new instances in one command", count, maxMinted)
@@ -59,6 +48,26 @@ func (d *draft) mint(goods commands.Goods, source string) (commands.Goods, error
 		}
 	}
 	return minted, nil
+}
+
+// countMinted checks new goods against the catalog, and counts the instances that they would make.
+func (d *draft) countMinted(goods commands.Goods) (count int64, _ error) {
+	for _, id := range currenciesOf(goods) {
+		if d.Catalog.Currencies[id] == nil {
+			return 0, d.noCurrency(id)
+		}
+	}
+	for _, item := range goods.Items {
+		switch template := d.Catalog.Items[item.TemplateID]; {
+		case template == nil:
+			return 0, undefined("item", item.TemplateID)
+		case template.Equipment != nil:
+			count = sum(count, item.Quantity)
+		case item.Attributes != nil:
+			return 0, refuse(events.InvalidCommand, item.TemplateID, "item %q is not equipment, so it takes no attributes")
+		}
+	}
+	return count, nil
 }
 
 func (d *draft) newInstance(item commands.Item, template *catalog.Item, source string) (*state.Instance, error) {

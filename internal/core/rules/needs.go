@@ -18,6 +18,9 @@ func Needs(w *state.World, r *intake.Request, c *catalog.Catalog) state.Needs {
 	if r.OnceKey != "" {
 		f.want(state.KindOnceKey, r.OnceKey)
 	}
+	if f.player != nil && createsPlayer(f.player, r) {
+		f.broadcasts()
+	}
 	f.add(r.Payload)
 	f.gearLimits()
 	return f.needs

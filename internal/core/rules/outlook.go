@@ -45,7 +45,7 @@ type Refill struct {
 func (o Outlook) Wallet() (balances map[string]int64, refills map[string]Refill) {
 	balances = maps.Clone(o.d.player.Profile().Currencies)
 	for id, currency := range o.d.Catalog.Currencies {
-		if currency.Regen == nil {
+		if currency.Regen == nil || o.d.restriction().IsClosed() {
 			continue
 		}
 		if balance := o.d.balance(id); balance > 0 {

@@ -60,7 +60,7 @@ func TestRandomPlayKeepsEveryPromise(t *testing.T) {
 func (g *game) checkStep(before state.Owned, e *state.Event) {
 	g.t.Helper()
 	player := g.player(e.Subject)
-	if rejected := e.Data.Status == events.Rejected; rejected || strings.HasPrefix(e.Data.RequestID, intake.SweeperPrefix) {
+	if rejected := e.Data.Status == events.Rejected; rejected || e.Subject == commands.NamespacePlayerID || strings.HasPrefix(e.Data.RequestID, intake.SweeperPrefix) {
 		same(g.t, before, player.Owned(), "a rejection or an expiry changed the player")
 		if rejected {
 			same(g.t, events.Result{RequestID: e.Data.RequestID, PlayerID: e.Subject, Status: events.Rejected, Version: before.Profile.Version, Error: e.Data.Error}, e.Result(), "a rejection has a result")

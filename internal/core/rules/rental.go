@@ -109,8 +109,16 @@ func (d *draft) expireRental(instance *state.Instance) error {
 }
 
 func (f *forecast) expiring(kind state.Kind, id string) {
-	if instance, ok := f.closing(kind, id).(*state.Instance); ok && instance.Location == state.InEscrow {
-		if kind, id := holderOf(instance); kind == state.KindTrade || kind == state.KindOrder {
+	switch document := f.closing(kind, id).(type) {
+	case *state.Standing:
+		f.leaving()
+	case *state.Mail:
+		f.standings(document.To)
+	case *state.Instance:
+		if document.Location != state.InEscrow {
+			return
+		}
+		if kind, id := holderOf(document); kind == state.KindTrade || kind == state.KindOrder {
 			f.closing(kind, id)
 		} else {
 			f.want(kind, id)

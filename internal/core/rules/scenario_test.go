@@ -65,7 +65,7 @@ func TestScenarios(t *testing.T) {
 		events.InvalidCommand, events.VersionConflict, events.AlreadyUsed, events.UnknownDefinition, events.NotFound,
 		events.NotAllowed, events.InsufficientFunds, events.InsufficientItems, events.BagFull, events.CapExceeded,
 		events.PriceChanged, events.LimitReached, events.OnCooldown, events.ItemLocked, events.ItemBound, events.Closed,
-		events.BidTooLow, events.RequestConflict,
+		events.BidTooLow, events.RequestConflict, events.Restricted,
 	} {
 		require.True(t, strings.Contains(all.String(), "    rejected: "+string(code)), "no scenario gets %s", code)
 	}
@@ -272,7 +272,12 @@ func (s *story) holdings(playerID string) []string {
 		slots = append(slots, chunk.Slots...)
 	}
 	lines := append([]string{fmt.Sprint("version ", owned.Profile.Version)}, describeOwned(owned.Profile.Currencies, slots, owned.Profile.Equipment)...)
-	for _, mail := range s.stored.inbox(playerID) {
+	broadcasts, _ := s.stored.Documents[state.Key{Kind: state.KindBroadcasts, ID: state.BroadcastsID}].(*state.Broadcasts)
+	var inbox []*state.Mail
+	for _, broadcast := range broadcasts.WaitingFor(&owned.Profile, s.now) {
+		inbox = append(inbox, broadcast.AsMail(playerID, s.now))
+	}
+	for _, mail := range append(inbox, s.stored.inbox(playerID)...) {
 		goods, err := json.Marshal(mail.Goods)
 		require.NoError(s.t, err)
 		line := fmt.Sprintf("%s (%s): %s", mail.ID, mail.Cause, goods)

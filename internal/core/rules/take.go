@@ -200,6 +200,10 @@ func (d *draft) transferInstance(instance *state.Instance, from, to string) erro
 	case strings.HasPrefix(to, "sink:"):
 		// The stores index every deadline that an instance has.
 		instance.Location, instance.ExpiresAt = state.Destroyed, nil
+		if to == closeSink {
+			// The game may have kept a name there.
+			instance.Properties = nil
+		}
 	default:
 		instance.Location = state.InEscrow
 		if instance.ExpiresAt != nil {

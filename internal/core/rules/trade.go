@@ -18,6 +18,7 @@ func init() {
 		loads: func(f *forecast, c commands.TradeOffer) {
 			f.opening(state.KindTrade, c.Give)
 			f.instances(c.Want.Instances...)
+			f.standings(c.To)
 		},
 		rule: (*draft).tradeOffer,
 	})
@@ -60,6 +61,9 @@ func (d *draft) tradeOffer(c commands.TradeOffer) error {
 		return refuse(events.NotAllowed, c.To, "player %q cannot trade with themselves")
 	}
 	if err := d.checkOpenCount(state.KindTrade, d.created.Trades, "open trades"); err != nil {
+		return err
+	}
+	if err := d.checkUnclosed(c.To); err != nil {
 		return err
 	}
 	give, err := merged(c.Give)
@@ -125,6 +129,9 @@ func (d *draft) tradeAccept(c commands.TradeAccept) error {
 		return refuse(events.NotAllowed, c.TradeID, "trade %q was offered to another player")
 	}
 	if err := d.checkLive(trade); err != nil {
+		return err
+	}
+	if err := d.checkUnrestricted(trade.From); err != nil {
 		return err
 	}
 	wanted, err := d.instances(trade.Want.Instances)

@@ -121,6 +121,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.MarketBid{OrderID: auction, Amount: 5}, cmds.MarketCancel{OrderID: own},
 		cmds.GuildCreate{GuildID: "new"}, cmds.GuildSetMember{GuildID: "g", MemberID: "p2", Role: cmds.RoleMember},
 		cmds.GuildDeposit{GuildID: "g", Goods: held}, cmds.GuildWithdraw{GuildID: "g", Goods: one}, cmds.GuildDisband{GuildID: "empty"},
+		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"},
 		intake.Expire{Kind: string(state.KindMail), ID: due},
 	}
 }

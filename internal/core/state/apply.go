@@ -42,6 +42,8 @@ func (w *World) applyOwned(p *Player, e *Event) {
 	if effects.BagSlots != nil {
 		profile.BagSlots = *effects.BagSlots
 	}
+	profile.Restriction = cmp.Or(effects.Restriction, profile.Restriction)
+	profile.Broadcasts = cmp.Or(effects.BroadcastMark, profile.Broadcasts)
 	merge(&profile.Currencies, effects.Currencies)
 	merge(&profile.Regen, effects.Regen)
 	merge(&profile.Equipment, effects.Equipment)
@@ -94,7 +96,7 @@ func (w *World) write(document Document) {
 	}
 	put(&w.written, key, was)
 	if escrow := EscrowOf(document); escrow != nil {
-		from := Listing{key.Kind, escrow.From}
+		from := Listing{Kind: key.Kind, PlayerID: escrow.From}
 		put(&w.writtenFrom, from, append(w.writtenFrom[from], key.ID))
 		if key.Kind == KindMail {
 			put(&w.writtenTo, escrow.To, append(w.writtenTo[escrow.To], key.ID))

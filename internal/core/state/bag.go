@@ -61,6 +61,19 @@ func (b *Bag) SlotOf(instanceID string) (int, bool) {
 	return n, ok
 }
 
+// Filled yields the slots that hold anything, in order.
+func (b *Bag) Filled() iter.Seq[events.Slot] {
+	return func(yield func(events.Slot) bool) {
+		for _, chunk := range b.chunks {
+			for _, slot := range chunk.Slots {
+				if !yield(slot) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Instances yields the slots that hold an instance, in order. It reads the whole bag.
 func (b *Bag) Instances() iter.Seq[events.Slot] {
 	return func(yield func(events.Slot) bool) {

@@ -30,9 +30,11 @@ type Replay struct {
 
 // Effects are new values, never differences. They are all that Apply reads of what a command did.
 type Effects struct {
-	Level     *int    `json:"level,omitempty"`
-	AccountID *string `json:"accountId,omitempty"`
-	BagSlots  *int    `json:"bagSlots,omitempty"`
+	Level         *int           `json:"level,omitempty"`
+	AccountID     *string        `json:"accountId,omitempty"`
+	BagSlots      *int           `json:"bagSlots,omitempty"`
+	Restriction   *Restriction   `json:"restriction,omitempty"`
+	BroadcastMark *BroadcastMark `json:"broadcastMark,omitempty"`
 	// A zero balance or clock, a slot of quantity 0 and an empty instance id each remove their entry.
 	Currencies map[string]int64  `json:"currencies,omitempty"`
 	Regen      map[string]int64  `json:"regen,omitempty"`

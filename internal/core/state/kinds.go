@@ -21,6 +21,9 @@ type Images struct {
 	OnceKeys  []*OnceKey  `json:"onceKeys,omitempty" collection:"onceKeys"`
 
 	Controls []*Controls `json:"controls,omitempty" collection:"controls"`
+
+	Standings  []*Standing   `json:"standings,omitempty" collection:"standings"`
+	Broadcasts []*Broadcasts `json:"broadcasts,omitempty" collection:"broadcasts"`
 }
 
 // Holder is a document that goods can be in. Verify counts them.

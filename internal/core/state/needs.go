@@ -1,5 +1,7 @@
 package state
 
+import "slices"
+
 // Needs is what must be loaded, besides its player, before a command can be decided.
 type Needs struct {
 	Documents []Key
@@ -18,10 +20,40 @@ type Inbox struct {
 	Room *Room
 }
 
-// Listing asks for the ids of the open mail, trades or orders that are from one player.
+// Listing asks for the ids of the open escrows, or the guilds, in which a player has a part.
 type Listing struct {
 	Kind     Kind
 	PlayerID string
+	Part     Part
+}
+
+// Part is what a player is to a document.
+type Part int
+
+// Only orders have a Bidder, and only guilds have a GuildMember.
+const (
+	Sender Part = iota
+	Recipient
+	Bidder
+	GuildMember
+)
+
+// Has reports whether a document belongs in the listing.
+func (l Listing) Has(document Document) bool {
+	if document.Key().Kind != l.Kind {
+		return false
+	}
+	if guild, ok := document.(*Guild); ok {
+		return l.Part == GuildMember && slices.ContainsFunc(guild.Members, func(m Member) bool { return m.PlayerID == l.PlayerID })
+	}
+	escrow := EscrowOf(document)
+	if escrow == nil || escrow.Status != Open {
+		return false
+	}
+	if order, ok := document.(*Order); ok && l.Part == Bidder {
+		return order.Bidder == l.PlayerID
+	}
+	return l.Part == Sender && escrow.From == l.PlayerID || l.Part == Recipient && escrow.To == l.PlayerID
 }
 
 // Found answers Needs.

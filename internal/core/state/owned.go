@@ -26,8 +26,10 @@ type Profile struct {
 	// Regen has, for each currency that refills, when its next refill began, in Unix milliseconds.
 	Regen map[string]int64 `json:"regen,omitempty"`
 	// Equipment maps an equipment slot to an instance.
-	Equipment map[string]string `json:"equipment,omitempty"`
-	UpdatedAt time.Time         `json:"updatedAt"`
+	Equipment   map[string]string `json:"equipment,omitempty"`
+	Restriction *Restriction      `json:"restriction,omitempty"`
+	Broadcasts  *BroadcastMark    `json:"broadcasts,omitempty"`
+	UpdatedAt   time.Time         `json:"updatedAt"`
 }
 
 // Chunk is the filled slots, in order, from Index×ChunkSlots. An emptied chunk stays.

@@ -38,7 +38,7 @@ func (p *Player) Owned() Owned {
 			owned.Chunks = append(owned.Chunks, chunk.clone())
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.counters)) {
+	for _, name := range p.CounterNames() {
 		owned.Counters = append(owned.Counters, p.counters[name])
 	}
 	return owned
@@ -55,6 +55,9 @@ func (p *Player) Bag() *Bag { return &p.bag }
 
 // Counter returns a counter's value, or 0 if it was never set.
 func (p *Player) Counter(name string) int64 { return p.counters[name].Value }
+
+// CounterNames lists, in order, the counters that were ever set.
+func (p *Player) CounterNames() []string { return slices.Sorted(maps.Keys(p.counters)) }
 
 // CounterSetAt returns the time of the event that last changed a counter.
 func (p *Player) CounterSetAt(name string) time.Time { return p.counters[name].UpdatedAt }

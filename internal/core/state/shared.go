@@ -136,7 +136,7 @@ func (e *Escrow) holds(kind Kind) (account string, goods commands.Goods) {
 type Mail struct {
 	Escrow `bson:",inline"`
 	// Cause says why it was sent: "send", "grant", "overflow", "proceeds", "refund", "return",
-	// "win" or "trade".
+	// "win", "trade" or "broadcast".
 	Cause string `json:"cause"`
 	// About is the account that the goods came from, if that was an escrow.
 	About      string `json:"about,omitempty"`

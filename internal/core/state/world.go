@@ -170,5 +170,13 @@ func (w *World) Listed(listing Listing) (ids []string, known bool) {
 			ids = append(ids, id)
 		}
 	}
+	// Few commands ask for another part, so nothing indexes those.
+	if listing.Part != Sender {
+		for key := range w.written {
+			if listing.Has(w.documents[key]) {
+				ids = append(ids, key.ID)
+			}
+		}
+	}
 	return ids, known
 }

@@ -61,6 +61,8 @@ func fieldSchema(field intake.Field) (members string) {
 	switch field.Form {
 	case "flag":
 		members = `"type": "boolean"`
+	case "time":
+		members = `"type": "string", "format": "date-time"`
 	case "choice":
 		members = `"enum": ` + quoted(field.Choices)
 	case "expiry":

@@ -136,7 +136,7 @@ func TestTheGachaPlayersUseEveryNewRule(t *testing.T) {
 	assert.Greater(t, float64(applied)/float64(len(history)), 0.9, "%v", rejected)
 	want := slices.AppendSeq([]string{"topUp", "limit_reached", "source:regen", "sink:overflow", "duplicate", "pity", "item:greatsword", "item:rental"}, maps.Keys(gacha.Offers))
 	for _, definition := range rules.Definitions() {
-		if definition.Since > format.One && !strings.HasPrefix(definition.Type, "system.") {
+		if definition.Since > format.One && !definition.Staff && !strings.HasPrefix(definition.Type, "system.") {
 			want = append(want, definition.Type)
 		}
 	}

@@ -66,7 +66,7 @@ func (s *Sweeper) Sweep(ctx context.Context) error {
 	if err := round.findReady(ctx, stored); err != nil {
 		return err
 	}
-	for _, kind := range []state.Kind{state.KindOrder, state.KindTrade, state.KindMail, state.KindInstance} {
+	for _, kind := range []state.Kind{state.KindOrder, state.KindTrade, state.KindMail, state.KindInstance, state.KindStanding} {
 		if err := round.gather(ctx, kind); err != nil {
 			return err
 		}
@@ -154,7 +154,12 @@ func (s *sweep) add(kind state.Kind, escrow store.Deadline) error {
 	if s.room[home]--; s.room[home] == 0 {
 		delete(s.room, home)
 	}
-	id := fmt.Sprintf("%sexpire:%s:%s:%d", intake.SweeperPrefix, kind, escrow.ID, bucket(s.now.Sub(escrow.ExpiresAt)))
+	name := escrow.ID
+	if kind == state.KindStanding {
+		// It falls due once for each part of a closing, and its id is the player's.
+		name = fmt.Sprint(escrow.ExpiresAt.UnixMilli())
+	}
+	id := fmt.Sprintf("%sexpire:%s:%s:%d", intake.SweeperPrefix, kind, name, bucket(s.now.Sub(escrow.ExpiresAt)))
 	if s.due[home][id] = true; s.sent[home][id] {
 		return nil
 	}

@@ -107,11 +107,12 @@ func (t *transaction) Shared(ctx context.Context, needs state.Needs) (found stat
 		}
 		for _, listing := range needs.Listings {
 			var ids []string
-			for _, escrow := range t.seen.open(listing.Kind) {
-				if escrow.From == listing.PlayerID {
-					ids = append(ids, escrow.ID)
+			for key, document := range t.seen.shared {
+				if listing.Has(document) {
+					ids = append(ids, key.ID)
 				}
 			}
+			slices.Sort(ids)
 			found.Listings = append(found.Listings, ids)
 		}
 		return spend(ctx, len(found.Documents)+len(slices.Concat(found.Inboxes...)))

@@ -58,6 +58,12 @@ func (s *Store) Document(ctx context.Context, key state.Key) (state.Document, er
 	return found[0], err
 }
 
+// Documents implements store.BulkReader.
+func (s *Store) Documents(ctx context.Context, keys []state.Key) ([]state.Document, error) {
+	found, err := s.findNeeds(ctx, state.Needs{Documents: keys})
+	return found.Documents, err
+}
+
 func idsByKind(keys []state.Key) map[state.Kind][]string {
 	ids := map[state.Kind][]string{}
 	for _, key := range keys {

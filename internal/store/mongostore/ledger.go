@@ -1,7 +1,9 @@
 package mongostore
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -102,4 +104,23 @@ func (s *Store) findAnswers(ctx context.Context, requests []store.Request) ([]st
 		}
 	}
 	return entries, err
+}
+
+// Answers implements store.LedgerReader.
+func (s *Store) Answers(ctx context.Context, requests []store.Request) ([]store.Entry, error) {
+	return s.findAnswers(ctx, requests)
+}
+
+// Requests implements store.LedgerReader. It sorts them itself, since the server would rather walk
+// the whole ledger in order.
+func (s *Store) Requests(ctx context.Context, playerID string) ([]store.Request, error) {
+	const afterSeparator = " "
+	span := bson.D{{Key: "$gt", Value: playerID + separator}, {Key: "$lt", Value: playerID + afterSeparator}}
+	found, err := findAll[ledgerDocument](ctx, s.db.Collection(ledger), equals("request", span), options.Find().SetProjection(ascending("request")))
+	slices.SortFunc(found, func(a, b ledgerDocument) int { return cmp.Compare(a.ID, b.ID) })
+	var requests []store.Request
+	for _, document := range found {
+		requests = append(requests, document.entry().Request)
+	}
+	return requests, err
 }

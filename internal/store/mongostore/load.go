@@ -1,6 +1,7 @@
 package mongostore
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -91,21 +92,33 @@ type escrowHead struct {
 // withoutGoods leaves out the fields that can make an escrow large.
 var withoutGoods = bson.D{{Key: "goods", Value: 0}, {Key: "want", Value: 0}, {Key: "wantedVersions", Value: 0}, {Key: "lots", Value: 0}}
 
-// findListings makes one query for each kind, however many players ask.
+// partFields has the field that names the player who has each part.
+var partFields = map[state.Part]string{state.Sender: "from", state.Recipient: "to", state.Bidder: "bidder", state.GuildMember: "members.playerId"}
+
+// findListings makes one query for each kind of the senders' listings, however many players ask.
+// Those of other parts are rare, and take a query each.
 func (s *Store) findListings(ctx context.Context, wanted []state.Listing) ([][]string, error) {
-	senders := map[state.Kind][]string{}
+	players := map[state.Listing][]string{}
 	for _, listing := range wanted {
-		senders[listing.Kind] = append(senders[listing.Kind], listing.PlayerID)
+		query := listing
+		if query.Part == state.Sender {
+			query.PlayerID = ""
+		}
+		players[query] = append(players[query], listing.PlayerID)
 	}
 	open := map[state.Listing][]string{}
-	for kind, ids := range senders {
-		heads, err := findAll[escrowHead](ctx, s.db.Collection(kind.Collection()),
-			append(oneOf("from", ids), isOpen), options.Find().SetProjection(ascending("from")))
+	for query, ids := range players {
+		filter := oneOf(partFields[query.Part], ids)
+		if query.Part != state.GuildMember {
+			filter = append(filter, isOpen)
+		}
+		heads, err := findAll[escrowHead](ctx, s.db.Collection(query.Kind.Collection()), filter, options.Find().SetProjection(ascending("from")))
 		if err != nil {
 			return nil, err
 		}
 		for _, head := range heads {
-			listing := state.Listing{Kind: kind, PlayerID: head.From}
+			listing := query
+			listing.PlayerID = cmp.Or(query.PlayerID, head.From)
 			open[listing] = append(open[listing], head.ID)
 		}
 	}

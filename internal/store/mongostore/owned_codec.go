@@ -19,7 +19,7 @@ func profileImage(p state.Profile) (image, error) {
 	rest := p
 	rest.PlayerID, rest.Partition, rest.Version, rest.Level, rest.AccountID = "", 0, 0, 0, ""
 	rest.BagSlots, rest.Currencies, rest.Equipment, rest.UpdatedAt = 0, nil, nil, time.Time{}
-	rest.Regen = nil
+	rest.Regen, rest.Broadcasts = nil, nil
 	if !reflect.ValueOf(rest).IsZero() {
 		// It has a field that is not written below.
 		return newImage(players, p.PlayerID, "inventoryVersion", p)
@@ -37,8 +37,26 @@ func profileImage(p state.Profile) (image, error) {
 	body = appendPairs(body, "currencies", p.Currencies, bsoncore.AppendInt64Element)
 	body = appendPairs(body, "regen", p.Regen, bsoncore.AppendInt64Element)
 	body = appendPairs(body, "equipment", p.Equipment, bsoncore.AppendStringElement)
+	body = appendMark(body, p.Broadcasts)
 	body = bsoncore.AppendTimeElement(body, "updatedAt", p.UpdatedAt)
 	return image{players, p.PlayerID, "inventoryVersion", endDocument(body, start)}, nil
+}
+
+func appendMark(body []byte, mark *state.BroadcastMark) []byte {
+	if mark == nil {
+		return body
+	}
+	start, body := bsoncore.AppendDocumentElementStart(body, "broadcasts")
+	body = bsoncore.AppendInt64Element(body, "seen", mark.Seen)
+	if len(mark.Waiting) > 0 {
+		var list int32
+		list, body = bsoncore.AppendArrayElementStart(body, "waiting")
+		for i, number := range mark.Waiting {
+			body = bsoncore.AppendInt64Element(body, strconv.Itoa(i), number)
+		}
+		body = endDocument(body, list)
+	}
+	return endDocument(body, start)
 }
 
 func chunkID(c state.Chunk) string { return c.PlayerID + separator + strconv.Itoa(c.Index) }

@@ -16,6 +16,7 @@ func TestHandEncodedDocumentsEqualReflectedOnes(t *testing.T) {
 	at := time.UnixMilli(1_700_000_000_123).UTC()
 	profile := state.Profile{
 		PlayerID: "a.b", Partition: 3, Version: 1 << 40, Level: 1 << 33, AccountID: "$x", BagSlots: 7, UpdatedAt: at,
+		Restriction: &state.Restriction{Scope: "all", Since: at}, Broadcasts: &state.BroadcastMark{Seen: 9, Waiting: []int64{2, 7}},
 		Regen:      map[string]int64{"gem": 1 << 40},
 		Currencies: map[string]int64{"gold": 5, "gem": 1 << 52}, Equipment: map[string]string{"weapon": "i1", "helmet": "i2"},
 	}
@@ -26,7 +27,10 @@ func TestHandEncodedDocumentsEqualReflectedOnes(t *testing.T) {
 			require.False(t, value.IsZero(), "a new field, %s, needs a sample here and a line in its encoder", field.Name)
 		}
 	}
-	for _, p := range []state.Profile{profile, {PlayerID: "p", Currencies: map[string]int64{}}} {
+	// Few players have a restriction, so reflection writes those.
+	common := profile
+	common.Restriction = nil
+	for _, p := range []state.Profile{profile, common, {Broadcasts: &state.BroadcastMark{Seen: 1}}, {PlayerID: "p", Currencies: map[string]int64{}}} {
 		requireReflected(t, p, profileImage)
 	}
 	for _, c := range []state.Chunk{chunk, {PlayerID: "p", Slots: []events.Slot{}}} {

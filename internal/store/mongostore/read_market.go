@@ -120,6 +120,9 @@ func marketFilter(q store.MarketQuery) bson.D {
 		price = append(price, equals("$lte", q.MaxPrice)...)
 	}
 	filter := bson.D{{Key: "currency", Value: currency}, {Key: "price", Value: price}}
+	if q.NotSellers != nil {
+		filter = append(filter, equals("from", equals("$nin", q.NotSellers))...)
+	}
 	if q.Auction != nil {
 		filter = append(filter, equals("auction", *q.Auction)...)
 	}

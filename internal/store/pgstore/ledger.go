@@ -57,6 +57,24 @@ func (s *Store) Answer(ctx context.Context, request store.Request) (*store.Entry
 	return &found[0], nil
 }
 
+// Answers implements store.LedgerReader.
+func (s *Store) Answers(ctx context.Context, requests []store.Request) (found []store.Entry, err error) {
+	err = s.read(ctx, func(t *trip) { t.answers(ctx, &found, requests) })
+	return found, err
+}
+
+// Requests implements store.LedgerReader.
+func (s *Store) Requests(ctx context.Context, playerID string) (found []store.Request, err error) {
+	err = s.read(ctx, func(t *trip) {
+		request := store.Request{PlayerID: playerID}
+		t.each(t.add("SELECT request_id FROM NS.ledger WHERE player_id = $1 ORDER BY position", playerID), []any{&request.ID}, func() error {
+			found = append(found, request)
+			return nil
+		})
+	})
+	return found, err
+}
+
 // Ledger implements store.Store. The server knows an event's length without reading it.
 func (s *Store) Ledger(ctx context.Context, partition int, after int64, limit int) (found []store.Entry, err error) {
 	err = s.read(ctx, func(t *trip) {

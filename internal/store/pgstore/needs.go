@@ -61,17 +61,39 @@ func (t *trip) inboxes(ctx context.Context, found [][]*state.Mail, inboxes []sta
 	sharedDocuments(ctx, t, query, func(mail *state.Mail) { found[index] = append(found[index], mail) }, &index)
 }
 
+// partConditions finds the documents in which l.player has each part.
+var partConditions = map[state.Part]string{
+	state.Sender: "sender = l.player", state.Recipient: "recipient = l.player", state.Bidder: "bidder = l.player",
+	state.GuildMember: "members @> ARRAY[l.player]",
+}
+
+// listings makes one query for each kind and part. It spells the kind out for the partial indexes.
 func (t *trip) listings(ctx context.Context, found [][]string, listings []state.Listing) {
-	query := t.add(`
-		SELECT l.number - 1, ARRAY(SELECT id FROM NS.shared_documents WHERE sender = l.player AND kind = l.kind)
-		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY l(player, kind, number)`,
-		column(listings, func(l *state.Listing) string { return l.PlayerID }),
-		column(listings, func(l *state.Listing) string { return string(l.Kind) }))
+	places := map[state.Listing][]int{}
+	for i, listing := range listings {
+		listing.PlayerID = ""
+		places[listing] = append(places[listing], i)
+	}
 	var index int
 	var ids []string
-	t.each(query, []any{&index, &ids}, func() error {
-		const idBytes = 64
-		found[index], ids = ids, nil
-		return store.Spend(ctx, idBytes*len(found[index]))
-	})
+	for sort, places := range places {
+		condition, byGIN := partConditions[sort.Part], sort.Part == state.GuildMember
+		if byGIN {
+			t.add("SET LOCAL enable_bitmapscan = on")
+		} else {
+			condition += " AND kind = '" + string(sort.Kind) + "'"
+		}
+		query := t.add(`
+			SELECT l.place, ARRAY(SELECT id FROM NS.shared_documents WHERE `+condition+`)
+			FROM unnest($1::integer[], $2::text[]) l(place, player)`,
+			places, column(places, func(i *int) string { return listings[*i].PlayerID }))
+		t.each(query, []any{&index, &ids}, func() error {
+			const idBytes = 64
+			found[index], ids = ids, nil
+			return store.Spend(ctx, idBytes*len(found[index]))
+		})
+		if byGIN {
+			t.add("SET LOCAL enable_bitmapscan = off")
+		}
+	}
 }

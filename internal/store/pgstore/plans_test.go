@@ -120,15 +120,19 @@ func TestPostgresExaminesFewRowsWhetherOrNotItHasStatistics(t *testing.T) {
 		_, playersErr := tx.Players(ctx, []string{"player-500", "player-501"})
 		_, sharedErr := tx.Shared(ctx, state.Needs{
 			Documents: []state.Key{{Kind: state.KindOrder, ID: "500"}}, Inboxes: []state.Inbox{{PlayerID: tycoon, Limit: 2}},
-			Listings: []state.Listing{{Kind: state.KindTrade, PlayerID: "player-1"}},
+			Listings: []state.Listing{
+				{Kind: state.KindTrade, PlayerID: "player-1"}, {Kind: state.KindTrade, PlayerID: "player-1", Part: state.Recipient},
+				{Kind: state.KindOrder, PlayerID: "player-1", Part: state.Bidder}, {Kind: state.KindGuild, PlayerID: "player-1", Part: state.GuildMember},
+			},
 		})
 		tx.Abort(ctx)
 		_, ledgerErr := s.Ledger(ctx, 0, 1<<24+500, 2)
 		_, overdueErr := s.Overdue(ctx, state.KindMail, noon.Add(time.Hour), store.Deadline{ExpiresAt: noon.Add(time.Minute)}, 2)
 		_, bagErr := s.BagPage(ctx, tycoon, 0)
 		_, inventoryErr := s.Inventory(ctx, "player-1")
+		_, requestsErr := s.Requests(ctx, "player-1")
 		_, _, vaultErr := s.Vault(ctx, "0")
-		require.NoError(t, errors.Join(answersErr, playersErr, sharedErr, ledgerErr, overdueErr, bagErr, inventoryErr, vaultErr, s.commit(batch)))
+		require.NoError(t, errors.Join(answersErr, playersErr, sharedErr, ledgerErr, overdueErr, bagErr, inventoryErr, requestsErr, vaultErr, s.commit(batch)))
 
 		before := noon.Add(-time.Hour)
 		for _, party := range []store.Party{store.Sender, store.Recipient} {

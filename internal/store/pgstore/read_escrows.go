@@ -62,6 +62,9 @@ func (s *Store) SearchMarket(ctx context.Context, q store.MarketQuery, now time.
 	if q.Auction != nil {
 		l.where("auction = ?", *q.Auction)
 	}
+	if q.NotSellers != nil {
+		l.where("sender <> ALL(?)", q.NotSellers)
+	}
 	if q.TemplateID != "" {
 		l.ranges = []string{l.bind("template_id = ?", q.TemplateID), l.bind("template_id = ?", mixed)}
 	} else {

@@ -119,6 +119,12 @@ func (s *Store) Document(ctx context.Context, key state.Key) (found state.Docume
 	return found, err
 }
 
+// Documents implements store.BulkReader.
+func (s *Store) Documents(ctx context.Context, keys []state.Key) (found []state.Document, err error) {
+	err = s.read(ctx, func(t *trip) { byKey(ctx, t, keys, func(d state.Document) { found = append(found, d) }) })
+	return found, err
+}
+
 // Overdue implements store.Store.
 func (s *Store) Overdue(ctx context.Context, kind state.Kind, now time.Time, after store.Deadline, limit int) (due []store.Deadline, err error) {
 	err = s.read(ctx, func(t *trip) {

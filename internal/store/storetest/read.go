@@ -89,6 +89,28 @@ var readDuties = []duty{
 		slices.Sort(found.Listings[3])
 		same(f, [][]string{{f.id("order")}, nil, nil, {f.id("a"), f.id("b"), f.id("y"), f.id("z")}}, found.Listings)
 	}},
+	{"a listing finds a player's part as recipient, bidder or member", func(f *fixture) {
+		bid := func(name string, status state.Status, bidder string) *state.Order {
+			return &state.Order{Escrow: f.escrow(name, status, "ann", ""), Bid: 1, Bidder: f.id(bidder), Stamp: f.stamp(1)}
+		}
+		guild := func(name, member string) *state.Guild {
+			return &state.Guild{ID: f.id(name), Members: []state.Member{{PlayerID: f.id("ann")}, {PlayerID: f.id(member)}}, Stamp: f.stamp(1)}
+		}
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(
+			bid("led", state.Open, "bob"), bid("won", state.Sold, "bob"), bid("lost", state.Open, "cy"), guild("in", "bob"), guild("out", "cy"),
+			&state.Trade{Escrow: f.escrow("offered", state.Open, "ann", "bob"), Stamp: f.stamp(1)},
+			&state.Mail{Escrow: f.escrow("mail", state.Open, "ann", "bob"), Stamp: f.stamp(1)}))))
+
+		found, err := f.begin().Shared(f.Context(), state.Needs{Listings: []state.Listing{
+			{Kind: state.KindGuild, PlayerID: f.id("bob"), Part: state.GuildMember},
+			{Kind: state.KindOrder, PlayerID: f.id("bob"), Part: state.Bidder},
+			{Kind: state.KindTrade, PlayerID: f.id("bob"), Part: state.Recipient},
+			{Kind: state.KindTrade, PlayerID: f.id("bob")},
+			{Kind: state.KindOrder, PlayerID: f.id("cy"), Part: state.Bidder},
+		}})
+		f.NoError(err)
+		same(f, [][]string{{f.id("in")}, {f.id("led")}, {f.id("offered")}, nil, {f.id("lost")}}, found.Listings)
+	}},
 	{"an inbox searched with a room holds the oldest mail that fits", func(f *fixture) {
 		var all []state.Document
 		mail := func(name string, goods commands.Goods, due *time.Time) *state.Mail {

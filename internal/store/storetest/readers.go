@@ -152,6 +152,21 @@ var readerDuties = []struct {
 			same(f, want, got)
 		}
 	}},
+	{"a player's requests are listed oldest first, and documents are read in bulk", func(f *fixture, db store.Database) {
+		first, second, others := f.entry(1, "z"), f.entry(3, "a"), f.entry(2, "m")
+		others.Request.PlayerID += " "
+		vault := f.vault(1, 5)
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(vault), first, others, second)))
+		requests, err := db.Requests(f.Context(), first.Request.PlayerID)
+		f.NoError(err)
+		same(f, []store.Request{first.Request, second.Request}, requests)
+		entries, err := db.Answers(f.Context(), requests)
+		f.NoError(err)
+		f.ElementsMatch([]store.Entry{first, second}, entries)
+		documents, err := db.Documents(f.Context(), []state.Key{vault.Key(), {Kind: state.KindMail, ID: vault.ID}})
+		f.NoError(err)
+		same(f, []state.Document{vault}, documents)
+	}},
 	{"any id is kept exactly, and sorts as bytes", func(f *fixture, db store.Database) {
 		for i, name := range slices.Backward(awkwardNames) {
 			player, entry := f.player(name, 1, 1), f.entry(int64(len(awkwardNames)-i), name)
