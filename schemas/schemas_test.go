@@ -140,7 +140,7 @@ func TestTheCommandSchemaAgreesWithTheParser(t *testing.T) {
 		if strings.Contains(form, `"system.`) {
 			id = intake.SweeperPrefix + id
 		}
-		record := []byte(`{"requestId":"` + id + `","playerId":"p1",` + form + `}`)
+		record := []byte(`{"requestId":"` + id + `","playerId":"p1","actor":"gm","reason":"test",` + form + `}`)
 		require.NoError(t, validate(schema, record))
 		request, err := rules.Parse(record)
 		require.NoError(t, err)

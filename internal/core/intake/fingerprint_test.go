@@ -42,7 +42,7 @@ func TestFingerprintsArePinnedForEveryType(t *testing.T) {
 	for _, p := range pinnedCommands(t) {
 		sum := sha256.Sum256([]byte(p.form))
 		assert.Equal(t, p.fingerprint, base64.RawURLEncoding.EncodeToString(sum[:16]), p.form)
-		request := valid(t, p.record)
+		request := valid(t, strings.TrimSuffix(p.record, "}")+`,"reason":"quest:12","actor":"gm:17"}`)
 		assert.Equal(t, p.fingerprint, request.Fingerprint, p.form)
 		types[request.Type] = true
 	}

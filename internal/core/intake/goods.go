@@ -26,6 +26,8 @@ const (
 	GrantedGoods GoodsForm = "grantedGoods"
 	// PlainGoodsOrNothing name no instance and give no attributes.
 	PlainGoodsOrNothing GoodsForm = "newGoods"
+	// PlainGoods are those, and not empty.
+	PlainGoods GoodsForm = "plainGoods"
 )
 
 // goods reads the object itself as goods.
@@ -39,7 +41,7 @@ func (o Object) goods(form GoodsForm) (goods commands.Goods) {
 	case entries > MaxGoodsEntries:
 		o.failLimit(o.at, entries, MaxGoodsEntries, "entries")
 		return goods
-	case entries == 0 && (form == HeldGoods || form == GrantedGoods):
+	case entries == 0 && (form == HeldGoods || form == GrantedGoods || form == PlainGoods):
 		o.failPath(o.location(), "must hold some currencies, items or instances")
 	case instanceCount > 0 && form != HeldGoods && form != HeldGoodsOrNothing:
 		o.fail(instances, "cannot be given here: name a template under items")

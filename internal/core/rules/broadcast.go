@@ -49,11 +49,8 @@ const (
 
 func parseBroadcast(o intake.Object) commands.AdminBroadcast {
 	c := commands.AdminBroadcast{
-		Goods: o.Goods("goods", intake.PlainGoodsOrNothing), MessageKey: o.OptionalID("messageKey"), ExpiresInSeconds: o.Expiry(never),
+		Goods: o.Goods("goods", intake.PlainGoods), MessageKey: o.OptionalID("messageKey"), ExpiresInSeconds: o.Expiry(never),
 		MinLevel: o.AmountOr("minLevel", 0), MaxLevel: o.AmountOr("maxLevel", 0),
-	}
-	if entries(c.Goods) == 0 {
-		o.Refuse("goods", "must hold some currencies or items")
 	}
 	if c.MaxLevel > 0 && c.MaxLevel < c.MinLevel {
 		o.Refuse("maxLevel", "is below minLevel")

@@ -15,7 +15,7 @@ import (
 // Each way of holding things is here past what one event can carry, with the longest ids.
 func TestAPlayerOfAnySizeIsClosedInParts(t *testing.T) {
 	g, leaver, friend := hoard(t), longID(1), longID(2)
-	stat := func(n int) string { return longID(n) }
+	stat := longID
 	g.must(leaver, cmds.PlayerUpdate{AccountID: new("someone")})
 	g.must(friend, cmds.Grant(gold(1000)))
 	for from := 0; from < 1000; from += 250 {
@@ -23,15 +23,14 @@ func TestAPlayerOfAnySizeIsClosedInParts(t *testing.T) {
 		g.must(leaver, cmds.Grant(longItems(from, 250)))
 	}
 	g.must(leaver, cmds.GuildCreate{GuildID: longID(3)})
-	g.must(leaver, cmds.GuildDeposit{GuildID: longID(3), Goods: cmds.Goods{Instances: heavyGear(g, leaver, 30, stat)}})
+	g.must(leaver, cmds.GuildDeposit{GuildID: longID(3), Goods: cmds.Goods{Instances: heavyGear(g, leaver, 40, stat)}})
 	g.must(leaver, cmds.GuildDeposit{GuildID: longID(3), Goods: longItems(0, 250)})
 	for range 2 {
 		g.must(leaver, cmds.Grant(items("1002", 99*1500)))
 		g.must(leaver, cmds.MailGrant{Goods: longItems(0, 250)})
-		heavyGear(g, leaver, 30, stat)
-		order := g.must(leaver, cmds.MarketList{Goods: cmds.Goods{Instances: heavyGear(g, leaver, 12, stat)}, Currency: "gold", Price: 1, Auction: true})
+		order := g.must(leaver, cmds.MarketList{Goods: cmds.Goods{Instances: heavyGear(g, leaver, 8, stat)[:8]}, Currency: "gold", Price: 1, Auction: true})
 		g.must(friend, cmds.MarketBid{OrderID: order.Data.Created.Orders[0], Amount: 100})
-		g.must(friend, cmds.TradeOffer{To: leaver, Give: cmds.Goods{Instances: heavyGear(g, friend, 30, stat)}})
+		g.must(friend, cmds.TradeOffer{To: leaver, Give: cmds.Goods{Instances: heavyGear(g, friend, 40, stat)}})
 	}
 	for range 3 {
 		g.must(leaver, repeated(cmds.MailGrant{Goods: gold(1)}, 70))
@@ -55,5 +54,5 @@ func TestAPlayerOfAnySizeIsClosedInParts(t *testing.T) {
 		require.True(t, held.Account == "player:"+friend || mail != nil && mail.To == friend, fmt.Sprint(held, " is left"))
 		friends[held.Asset] += amount
 	}
-	require.Equal(t, map[string]int64{"currency:gold": 1000, "item:3001": 60}, friends)
+	require.Equal(t, map[string]int64{"currency:gold": 1000, "item:3001": 80}, friends)
 }

@@ -103,6 +103,7 @@ func TestRollsDependOnSecretPlayerAndRequestAlone(t *testing.T) {
 		require.NoError(t, err)
 		w := state.NewWorld()
 		w.AddPlayer(state.NewPlayer(playerID, 0))
+		g.load(w, rules.Needs(w, request, g.catalog))
 		position++
 		decision, err := rules.Decide(w, request, rules.Setting{
 			Format: format.Latest, Catalog: g.catalog, Secret: []byte(secret), Now: g.now.AddDate(0, 0, int(position)), Origin: state.Origin{Position: position},

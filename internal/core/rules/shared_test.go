@@ -108,7 +108,9 @@ func TestWhatIsNotLoadedIsAskedFor(t *testing.T) {
 		{commands.MailClaim{}, state.Needs{Inboxes: []state.Inbox{{PlayerID: "p1", Limit: 100}}}},
 		{commands.MailSend{To: "p2", Goods: gold(1)}, state.Needs{Listings: []state.Listing{{Kind: state.KindMail, PlayerID: "p1"}}}},
 	} {
-		decision, err := newGame(t).decideAlone(state.NewWorld(), "p1", c.payload)
+		w := state.NewWorld()
+		w.Load(state.Needs{Documents: []state.Key{{Kind: state.KindBroadcasts, ID: state.BroadcastsID}}}, state.Found{})
+		decision, err := newGame(t).decideAlone(w, "p1", c.payload)
 		require.NoError(t, err)
 		require.Equal(t, rules.Decision{Missing: c.want, Work: decision.Work}, decision)
 		require.Positive(t, decision.Work)

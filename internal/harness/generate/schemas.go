@@ -62,7 +62,7 @@ func fieldSchema(field intake.Field) (members string) {
 	case "flag":
 		members = `"type": "boolean"`
 	case "time":
-		members = `"type": "string", "format": "date-time"`
+		members = `"type": "string", "format": "date-time", "pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}T"`
 	case "choice":
 		members = `"enum": ` + quoted(field.Choices)
 	case "expiry":

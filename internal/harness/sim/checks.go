@@ -35,7 +35,7 @@ func (s *simulation) unsettled() string {
 			return fmt.Sprintf("partition %d, at %+v, to commit and publish up to offset %d", p.Number, p.Progress, bounds[p.Number].End)
 		}
 	}
-	for _, kind := range []state.Kind{state.KindMail, state.KindTrade, state.KindOrder, state.KindInstance} {
+	for _, kind := range []state.Kind{state.KindMail, state.KindTrade, state.KindOrder, state.KindInstance, state.KindStanding} {
 		if due := must(s.db.Overdue(ctx, kind, s.now.Add(time.Second), store.Deadline{}, 1)); len(due) > 0 {
 			return fmt.Sprintf("%s %s to expire", kind, due[0].ID)
 		}

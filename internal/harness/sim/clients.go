@@ -56,6 +56,9 @@ func (s *simulation) planCommands(end time.Time) {
 		for range 2 + s.rng.IntN(4) {
 			s.plan(race+s.upTo(5*time.Millisecond), theme, racing)
 		}
+		if s.oneIn(2) {
+			s.plan(race+s.upTo(5*time.Millisecond), theme, intervening)
+		}
 	}
 }
 
@@ -116,6 +119,9 @@ func (s *simulation) receive(result events.Result) {
 		s.seen["duplicate drawn"]++
 	}
 	for _, posting := range result.Postings {
+		if posting.From == "source:broadcast" {
+			s.seen[posting.From]++
+		}
 		if strings.HasPrefix(posting.To, "sink:") {
 			s.seen[posting.To]++
 		}
@@ -130,10 +136,10 @@ func gold(amount int64) commands.Goods {
 }
 
 // A burst has a theme: playing alone, mail, sales, auctions, trades or the vault. One command
-// opens something, and the others race for it.
+// opens something, the others race for it, and staff may intervene.
 const (
-	themes          = 6
-	opening, racing = 0, 1
+	themes                       = 6
+	opening, racing, intervening = 0, 1, 2
 )
 
 func (s *simulation) invent(theme, phase int) commands.Command {
@@ -143,6 +149,9 @@ func (s *simulation) invent(theme, phase int) commands.Command {
 		c.parties = []string{player, other, other}
 	} else if !s.oneIn(3) && (theme == 1 || theme == 4) {
 		player = pick(s, c.parties)
+	}
+	if phase == intervening {
+		return s.inventForPlayers(pick(s, c.parties))
 	}
 	amount, seconds := 1+s.rng.Int64N(60), pick(s, []int64{1, 1, 2, 1000})
 	ore := commands.Goods{Items: []commands.Item{{TemplateID: "ore", Quantity: 1 + s.rng.Int64N(2)}}}

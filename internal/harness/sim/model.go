@@ -11,6 +11,7 @@ import (
 
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -29,6 +30,9 @@ type model struct {
 	spent    map[string]bool
 	bought   map[purchase]int64
 	books    books
+	claimed  map[broadcastClaim]bool
+	// closed has the accounts of closed players.
+	closed map[string]bool
 }
 
 type request struct{ player, id string }
@@ -71,7 +75,8 @@ func (b books) post(posting events.Posting) (asset string) {
 }
 
 func newModel(c *catalog.Catalog, failf func(promise, format string, args ...any)) *model {
-	return &model{catalog: c, failf: failf, requests: map[request]*history{}, versions: map[string]int64{}, spent: map[string]bool{}, bought: map[purchase]int64{}, books: books{}}
+	return &model{catalog: c, failf: failf, requests: map[request]*history{}, versions: map[string]int64{}, spent: map[string]bool{}, bought: map[purchase]int64{}, books: books{},
+		claimed: map[broadcastClaim]bool{}, closed: map[string]bool{}}
 }
 
 func (m *model) position(partition int) int64 { return int64(len(m.events[partition])) }
@@ -115,6 +120,7 @@ func (m *model) published(partition int, value []byte) string {
 		m.events[partition] = append(m.events[partition], value)
 		m.apply(event.Subject, known.first, data)
 		m.checkLimits(&event)
+		m.checkPlayers(&event)
 	}
 	return event.Type
 }
@@ -124,7 +130,7 @@ func (m *model) published(partition int, value []byte) string {
 func (m *model) apply(player string, c command, event *events.Data) {
 	applied := event.Status == events.Applied
 	losesRental := slices.ContainsFunc(event.Postings, func(p events.Posting) bool { return p.From == "player:"+player })
-	if applied && (c.Type != "system.expire" || losesRental) {
+	if applied && player != commands.NamespacePlayerID && (c.Type != "system.expire" || losesRental) {
 		m.versions[player]++
 	}
 	if event.Version != m.versions[player] {

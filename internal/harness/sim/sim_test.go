@@ -81,7 +81,8 @@ func TestSeeds(t *testing.T) {
 	if *seeds >= 1000 {
 		expected = append(expected, "conflict", "database lost", "replay in place", "backup restored",
 			"unpublished events lost", "superseded replay", "verified with unpublished events",
-			"closed", events.TypeMailDeclined, events.TypeOrderBought, events.TypeBidPlaced, events.TypeTradeAccepted)
+			"closed", events.TypeMailDeclined, events.TypeOrderBought, events.TypeBidPlaced, events.TypeTradeAccepted,
+			"restricted", "sink:close", "source:broadcast", events.TypeBroadcastWithdrawn)
 	}
 	for _, what := range expected {
 		assert.Positive(t, seen[what], "no seed reached %q", what)

@@ -25,6 +25,9 @@ func (f *fixture) everyKind() []state.Document {
 	id := f.id("same")
 	escrow := state.Escrow{ID: id, Status: state.Cancelled, From: "ann", To: "bob", Goods: goods, CreatedAt: noon, ExpiresAt: new(noon.Add(time.Hour))}
 	return []state.Document{
+		&state.Broadcasts{ID: id, Stamp: f.stamp(1), List: []state.Broadcast{
+			{ID: "b", Number: 4, Goods: goods, MessageKey: "sorry", MinLevel: 2, MaxLevel: 3, CreatedAt: noon, ExpiresAt: &noon, Withdrawn: true},
+		}},
 		&state.Guild{ID: id, Members: []state.Member{{PlayerID: "ann", Role: commands.RoleOwner}}, Stamp: f.stamp(1)},
 		&state.Instance{Stamp: f.stamp(1), Instance: events.Instance{
 			InstanceID: id, TemplateID: "sword", Owner: "player:ann", Location: state.InBag, UpgradeLevel: 2, Durability: 9, Affixes: affixes, Locked: true, Bound: true,
@@ -36,6 +39,7 @@ func (f *fixture) everyKind() []state.Document {
 			Escrow: escrow, Currency: "gold", Price: 5, Auction: true, FeeBasisPoints: 500, Bid: 6, Bidder: "bob", Stamp: f.stamp(1),
 			Lots: []state.Lot{{TemplateID: "sword", Quantity: 1, InstanceID: "i1", UpgradeLevel: 2, Durability: 9, Affixes: affixes}},
 		},
+		&state.Standing{ID: id, Restriction: &state.Restriction{Scope: commands.ScopeAll, Since: noon, Until: &noon, Closed: true, Closing: true}, Stamp: f.stamp(1)},
 		&state.Trade{Escrow: escrow, Want: goods, FeeBasisPoints: 500, WantedVersions: map[string]int64{"i1": 4}, Stamp: f.stamp(1)},
 		&state.Vault{ID: id, Goods: goods, Stamp: f.stamp(1)},
 	}

@@ -112,6 +112,7 @@ func decidePurchases(b *testing.B, namespace stream.Namespace, partitions, playe
 		require.NoError(b, err)
 		request, err := rules.Parse(record)
 		require.NoError(b, err)
+		world.Load(world.Unmet(rules.Needs(world, request, defaults)), state.Found{})
 		records := batches[partition].Records
 		decided++
 		decision, err := rules.Decide(world, request, rules.Setting{
