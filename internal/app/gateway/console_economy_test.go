@@ -274,9 +274,13 @@ func checkPause(a analyst, _ bazaar) {
 	a.open("/economy?asset=item:rental")
 	a.find(".live", "Live")
 	a.find(`[aria-label="Market prices"]`, "No sale yet")
+	require.NoError(a.t, a.find("[aria-label=Supply] .chart", "").Hover())
+	a.find(".live", "Paused while you point")
 	a.click("[aria-label=Supply] .chart", "")
 	require.NoError(a.t, a.Mouse.MoveTo(proto.Point{}))
+	read := a.texts("[aria-label=Supply] figcaption")
 	require.NoError(a.t, a.Keyboard.Type(input.ArrowLeft))
+	require.NotEqual(a.t, read, a.texts("[aria-label=Supply] figcaption"))
 	require.Equal(a.t, []string{"Paused"}, a.texts(".live [role=status]"))
 	require.GreaterOrEqual(a.t, a.measure(`() => (scrollTo(0, 9999), document.querySelector(".live").getBoundingClientRect().top)`), 0.0, "it stays in sight")
 

@@ -36,6 +36,29 @@ func addSupply(sum *query.SupplyPoint, more query.SupplyPoint) {
 // flow is one source or sink of an asset, for one reason.
 type flow struct{ asset, account, reason string }
 
+// mintedBy returns the source of a posting, if it has one. What a reversal brings back from a sink
+// counts as minted, so that no flow is negative.
+func mintedBy(p events.Posting) string {
+	switch {
+	case strings.HasPrefix(p.From, "source:"):
+		return p.From
+	case strings.HasPrefix(p.From, "sink:"):
+		return "source:reversal"
+	}
+	return ""
+}
+
+// burnedBy is the mirror of mintedBy.
+func burnedBy(p events.Posting) string {
+	switch {
+	case strings.HasPrefix(p.To, "sink:"):
+		return p.To
+	case strings.HasPrefix(p.To, "source:"):
+		return "sink:reversal"
+	}
+	return ""
+}
+
 // foldFlows also adds to the totals in assets.
 func foldFlows(batch []*events.Event, assets *sums[query.Asset]) Change {
 	// Postings are summed by minute alone. The far fewer sums then make up everything else.
@@ -43,11 +66,10 @@ func foldFlows(batch []*events.Event, assets *sums[query.Asset]) Change {
 	for _, e := range batch {
 		minute := minuteOf(e)
 		for _, p := range e.Data.Postings {
-			if strings.HasPrefix(p.From, "source:") {
-				at(minutes, in[flow]{minute, flow{p.Asset, p.From, e.Data.Reason}}).add(p.Amount)
-			}
-			if strings.HasPrefix(p.To, "sink:") {
-				at(minutes, in[flow]{minute, flow{p.Asset, p.To, e.Data.Reason}}).add(p.Amount)
+			for _, account := range [...]string{mintedBy(p), burnedBy(p)} {
+				if account != "" {
+					at(minutes, in[flow]{minute, flow{p.Asset, account, e.Data.Reason}}).add(p.Amount)
+				}
 			}
 		}
 	}

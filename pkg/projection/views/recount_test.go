@@ -184,11 +184,14 @@ func (r recount) flows(asset string, length time.Duration) (flows []query.Flow, 
 	for _, e := range r.events {
 		start := e.Time.Truncate(length)
 		for _, p := range e.Data.Postings {
-			for _, account := range []string{p.From, p.To} {
+			for side, account := range []string{p.From, p.To} {
 				if p.Asset != asset || kindOf(account) != "source" && kindOf(account) != "sink" {
 					continue
 				}
 				key := query.Flow{Start: start, Direction: kindOf(account), Activity: idOf(account), Reason: e.Data.Reason}
+				if direction := []string{"source", "sink"}[side]; key.Direction != direction {
+					key.Direction, key.Activity = direction, "reversal"
+				}
 				flow := row(&flows, func(f query.Flow) bool { f.Amount = ""; return f == key }, key)
 				flow.Amount = plus(flow.Amount, p.Amount)
 				point := row(&points, func(p query.SupplyPoint) bool { return p.Start.Equal(start) },
