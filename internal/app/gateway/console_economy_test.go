@@ -135,6 +135,7 @@ func TestTheConsoleShowsAnEconomyAsItIs(t *testing.T) {
 	run("cut lists", checkCutLists)
 	run("an end time", checkEndTime)
 	run("free to play", checkFreeToPlay)
+	run("standing", checkStandingNotices)
 	run("graph", checkGraphContrast)
 	run("phone", checkPhone)
 	run("pause", checkPause)
@@ -232,6 +233,28 @@ func checkFreeToPlay(a analyst, _ bazaar) {
 	}`)
 	require.NoError(a.t, err)
 	require.Equal(a.t, "below its odds,fits its odds,fits its odds,above its odds", verdicts.Value.Str())
+}
+
+func checkStandingNotices(a analyst, _ bazaar) {
+	sender, err := a.r.env.NewClient()
+	require.NoError(a.t, err)
+	defer sender.Close()
+	a.r.do(a.t, "cheat", commands.Grant(gold(10)))
+	for _, step := range []struct {
+		payload commands.Payload
+		want    []string
+	}{
+		{commands.PlayerRestrict{Scope: commands.ScopeTransfers}, []string{"Restricted until it is lifted. Nothing can pass to or from another player."}},
+		{commands.PlayerRestrict{Scope: commands.ScopeNone}, nil},
+		{commands.PlayerClose{}, []string{"This account is closed. "}},
+	} {
+		command := client.NewCommand("cheat", step.payload)
+		command.Actor, command.Reason = "gm:17", "fraud"
+		_, err := sender.Do(a.t.Context(), command)
+		require.NoError(a.t, err)
+		a.open("/player?id=cheat")
+		require.ElementsMatch(a.t, step.want, a.texts("main p.callout"))
+	}
 }
 
 func checkGraphContrast(a analyst, _ bazaar) {
