@@ -25,6 +25,17 @@ const (
 var admitted = map[string]string{
 	lobbyRoute:     allReaders + " shop",
 	"/v1/commands": "write shop tools",
+
+	"/v1/jobs":                 allStaff,
+	"/v1/jobs/{jobId}":         allStaff,
+	"/v1/jobs/{jobId}/preview": "support economy admin",
+	"/v1/jobs/{jobId}/approve": "support economy admin",
+	"/v1/jobs/{jobId}/decline": "support economy admin",
+	"/v1/jobs/{jobId}/resume":  "support economy admin",
+
+	// An action's line is also its preview's.
+	"/v1/actions/grant": "support economy admin",
+	"/v1/actions/mail":  "support economy admin",
 }
 
 func checkAudiences(t *testing.T, o *office) {
@@ -38,6 +49,9 @@ func checkAudiences(t *testing.T, o *office) {
 	require.Greater(t, len(o.routes), 40)
 	for route, method := range o.routes {
 		allowed, listed := admitted[route]
+		if strings.HasPrefix(route, "/v1/actions/") {
+			allowed, listed = admitted[strings.TrimSuffix(route, "/preview")]
+		}
 		if !listed {
 			require.Equal(t, http.MethodGet, method, "say who may use %s", route)
 			allowed = allReaders

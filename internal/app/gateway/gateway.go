@@ -13,6 +13,7 @@ import (
 
 	"github.com/satchel/satchel/internal/app/gateway/access"
 	"github.com/satchel/satchel/internal/app/gateway/console"
+	"github.com/satchel/satchel/internal/app/gateway/desk"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
@@ -22,6 +23,8 @@ import (
 
 type gateway struct {
 	api        huma.API
+	desk       *desk.Desk
+	db         store.Database
 	guard      *guard
 	players    store.PlayerReader
 	documents  store.BulkReader
@@ -59,6 +62,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 		catalogs: catalogCache{store: db}, odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(fresh), fresh: fresh,
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
+	g.db, g.desk = db, desk.New(ctx, desk.Config{Records: env.Staff(), Sender: sender, Formats: db, Limits: flags.approvalLimits(), Logger: env.Logger})
 	g.guard = newGuard(env.Mux, door, flags, env.Metrics)
 	description, err := json.Marshal(g.addRoutes())
 	if err := cmp.Or(err, door.CheckScopes(g.guard.audiences)); err != nil {
@@ -79,5 +83,6 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	// Kafka is left out: taking every gateway away while it is down would stop the reads too.
 	env.Ready("gateway", env.PingDatabase)
 	<-ctx.Done()
+	g.desk.Wait()
 	return nil
 }

@@ -42,7 +42,7 @@ func (g *gateway) addRoutes() *huma.OpenAPI {
 	format := huma.Format{Marshal: func(w io.Writer, body any) error {
 		// An error may echo a parameter that is not UTF-8.
 		return json.MarshalWrite(w, body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	}}
+	}, Unmarshal: func(body []byte, into any) error { return json.Unmarshal(body, into, json.RejectUnknownMembers(true)) }}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 
 	g.api = humago.New(g.guard, config)
@@ -58,6 +58,8 @@ func (g *gateway) addRoutes() *huma.OpenAPI {
 	g.addSalesRoutes()
 	g.addPipelineRoutes()
 	g.addCommandRoute()
+	g.addJobRoutes()
+	g.addPlayerActions()
 
 	// Generated clients must tolerate the fields of later releases.
 	for name, schema := range config.Components.Schemas.Map() {
@@ -84,10 +86,16 @@ type page[T any] struct {
 
 // get adds a route for access.Readers. In's fields are its parameters, and Out is its body.
 func get[In, Out any](g *gateway, path, id, summary string, read func(context.Context, *In) (Out, error)) {
-	huma.Register(g.api, g.operation(access.Readers, http.MethodGet, path, id, summary), func(ctx context.Context, in *In) (*response[Out], error) {
-		body, err := read(ctx, in)
+	serve(g, g.operation(access.Readers, http.MethodGet, path, id, summary), read)
+}
+
+// serve adds a route that answers with JSON.
+func serve[In, Out any](g *gateway, op huma.Operation, answer func(context.Context, *In) (Out, error)) {
+	op.MaxBodyBytes, op.BodyReadTimeout = maxActionBytes, transferTimeout
+	huma.Register(g.api, op, func(ctx context.Context, in *In) (*response[Out], error) {
+		body, err := answer(ctx, in)
 		if err != nil {
-			return nil, g.problem(id, withCaveat(ctx, err))
+			return nil, g.problem(op.OperationID, withCaveat(ctx, err))
 		}
 		return &response[Out]{body}, nil
 	})

@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
@@ -63,7 +64,7 @@ func openOffice(t *testing.T, env *testenv.Env, flags ...string) *office {
 
 	o := &office{provider: provider}
 	var turn atomic.Uint32
-	balancer := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	balancer := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
 		gateways := *o.gateways.Load()
 		next, _ := url.Parse(gateways[int(turn.Add(1))%len(gateways)].gateway.URL)
 		r.SetURL(next)

@@ -1,7 +1,11 @@
 package gateway_test
 
 import (
+	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
 )
@@ -19,4 +23,20 @@ func TestStaff(t *testing.T) {
 	t.Run("signing in", func(t *testing.T) { checkSigningIn(t, o) })
 	t.Run("sessions", func(t *testing.T) { checkSessions(t, o) })
 	t.Run("signing out of the console", func(t *testing.T) { checkSigningOut(t, o) })
+	t.Run("actions", func(t *testing.T) { checkActions(t, o) })
+	t.Run("approvals", func(t *testing.T) { checkApprovals(t, o) })
+	t.Run("acting on a player", func(t *testing.T) { checkPlayerActions(t, o) })
+
+	var metrics string
+	for _, r := range *o.gateways.Load() {
+		metrics += string(r.raw(t, http.MethodGet, "/metrics", "", "").body)
+	}
+	for route := range o.routes {
+		tried := strings.Contains(metrics, `satchel_gateway_requests_total{code="200",route="`+route+`"}`)
+		assert.True(t, tried || !forPeople(route), "%s is not tried", route)
+	}
+}
+
+func forPeople(route string) bool {
+	return strings.HasPrefix(route, "/v1/actions/") || strings.HasPrefix(route, "/v1/jobs")
 }

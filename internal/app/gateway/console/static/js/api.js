@@ -59,6 +59,17 @@ export async function get(route, params = {}) {
 }
 
 /**
+ * @template {keyof Api.Posts} Route
+ * @param {Route} route
+ * @param {Params} params
+ * @param {object} body
+ * @returns {Promise<Api.Posts[Route]>}
+ */
+export async function post(route, params, body = {}) {
+  return (await call(route, params, body)).json();
+}
+
+/**
  * Saves a route's CSV export. A plain link could not carry the token.
  * @param {keyof Api.Routes} route
  * @param {Params} params

@@ -4,10 +4,12 @@ import { mailPage, orderPage, tradePage } from "./pages/escrows.js";
 import { guildPage } from "./pages/guild.js";
 import { findForm, homePage } from "./pages/home.js";
 import { instancePage } from "./pages/instance.js";
+import { jobPage } from "./pages/job.js";
 import { marketPage } from "./pages/market.js";
 import { pipelinePage } from "./pages/pipeline.js";
 import { playerPage } from "./pages/player.js";
 import { signInPage } from "./pages/signin.js";
+import { staffPage } from "./pages/staff.js";
 import { transfersPage } from "./pages/transfers.js";
 import { current, link, refresh } from "./route.js";
 import { establish, language, session, setLanguage, signOut } from "./session.js";
@@ -23,9 +25,10 @@ const pages = new Map(Object.entries({
   "": homePage, player: playerPage, instance: instancePage, guild: guildPage,
   mail: mailPage, trade: tradePage, order: orderPage,
   market: marketPage, transfers: transfersPage, economy: economyPage, pipeline: pipelinePage,
+  staff: staffPage, job: jobPage,
 }));
 
-const sections = Object.entries({ "": "Players", transfers: "Transfers", market: "Market", economy: "Economy", pipeline: "Pipeline" });
+const sections = Object.entries({ "": "Players", transfers: "Transfers", market: "Market", economy: "Economy", pipeline: "Pipeline", staff: "Staff" });
 
 /** Names are fetched again once they are this old, in ms, so that a patch shows without a reload. */
 const namesLifetime = 60_000;

@@ -8,6 +8,7 @@ import { assetName, catalog } from "../ui/names.js";
 import { badge, card, empty, facts, heading, later, pagedTable, stats } from "../ui/parts.js";
 import { mailColumns, orderColumns, tradeColumns } from "./escrows.js";
 import { historyTab, recentActivity } from "./history.js";
+import { playerActions } from "./player-actions.js";
 import { progressTab } from "./progress.js";
 
 /** @import { Content } from "../ui/dom.js" */
@@ -121,7 +122,7 @@ export async function playerPage(params) {
   const { id = "", page, tab = "" } = params;
   const bag = await get("players/{playerId}/bag", { playerId: id, page });
   return [
-    heading("Player", id, h("a", { class: "button", href: link("transfers", { id }) }, "Follow transfers")),
+    heading("Player", id, [playerActions(id), h("a", { class: "button", href: link("transfers", { id }) }, "Follow transfers")]),
     bag.version === 0 && h("div", { class: "card" }, empty("No command has applied to this player", "Check the id, which is case-sensitive. Mail, trades and rejected commands may still be here.")),
     restrictionNotice(bag),
     debtNotice(bag),
