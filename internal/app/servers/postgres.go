@@ -55,9 +55,11 @@ func StartPostgres(ctx context.Context, config PostgresConfig) (*Postgres, error
 	if err != nil {
 		return nil, err
 	}
+	plain := []string{"--username=satchel", "--pwfile=" + passwordFile, "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"}
 	// Text sorts by a language's rules, as on most servers, and not by its bytes.
-	err = p.fill(ctx, "initdb", "--username=satchel", "--pwfile="+passwordFile, "--auth=scram-sha-256",
-		"--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US")
+	if err = p.fill(ctx, "initdb", append(plain, "--locale-provider=icu", "--icu-locale=en-US")...); err != nil {
+		err = p.fill(ctx, "initdb", plain...) // some builds have no ICU, such as conda-forge's 16
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package servers_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -37,4 +38,22 @@ func TestPostgresKeepsItsDataInAPrivateFolderAndPassesOverAnOldServerOnPath(t *t
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "postgres", "PG_VERSION"), []byte("99\n"), 0o600))
 	_, err = servers.StartPostgres(t.Context(), servers.PostgresConfig{Dir: dir})
 	require.ErrorContains(t, err, "PostgreSQL 99, which made")
+}
+
+func TestPostgresStartsFromABuildWithoutICU(t *testing.T) {
+	installed, err := servers.FindPostgres(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	build := t.TempDir()
+	for _, program := range []string{"postgres", "initdb"} {
+		script := fmt.Sprintf("#!/bin/sh\ncase $* in *=icu*) exit 1;; esac\nexec '%s' \"$@\"\n", filepath.Join(installed, program))
+		require.NoError(t, os.WriteFile(filepath.Join(build, program), []byte(script), 0o755))
+	}
+	t.Setenv("PATH", build+string(filepath.ListSeparator)+os.Getenv("PATH"))
+
+	server, err := servers.StartPostgres(t.Context(), servers.PostgresConfig{Dir: t.TempDir()})
+	require.NoError(t, err)
+	t.Cleanup(server.Halt)
+	var provider string
+	require.NoError(t, server.Exec(t.Context(), "SELECT datlocprovider::text FROM pg_database WHERE datname = current_database()", &provider))
+	require.Equal(t, "c", provider)
 }
