@@ -49,6 +49,8 @@ func (f Flags) openPostgres(ctx context.Context) (*pgxpool.Pool, error) {
 	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, serverPatience)
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "satchel")
+	// The driver speaks only UTF-8. Under a role's or a database's other default, the server would store ids garbled.
+	conn.RuntimeParams["client_encoding"] = "UTF8"
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 }
 
