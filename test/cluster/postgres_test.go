@@ -68,3 +68,13 @@ func TestAPostgresFailoverThatLosesCommitsIsNoticedAndReplayMendsIt(t *testing.T
 	assert.EqualValues(t, 200-19, c.goldOf(winner, loser))
 	c.verify()
 }
+
+func TestAProcessorOnAReadOnlyPostgresTakesNoPartition(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, testenv.New(t, partitions))
+	astray := c.Launch(t, "processor", "--postgres-uri", c.PostgresURI+"&default_transaction_read_only=on")
+	c.awaitOutput(astray, "read-only standby")
+	c.Start(t, "processor")
+	c.fund(onEachPartition("buyer"), 100)
+	assert.NotContains(t, astray.Output(), "assigned")
+}

@@ -77,13 +77,15 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	env.Ready("processor", p.Ready)
 
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return env.AwaitDatabase(ctx) })
 	tasks.Go(func() error {
 		topics.NewWatcher(env.Kafka, env.Namespace, env.Metrics, env.Logger).Run(ctx)
 		return nil
 	})
 	tasks.Go(func() error {
 		// Joining first would take partitions from processors that can serve them.
+		if err := env.AwaitDatabase(ctx); err != nil {
+			return err
+		}
 		if err := catalog.awaitAdmission(ctx); err != nil {
 			return err
 		}
