@@ -16,6 +16,9 @@ var (
 	ErrMaybeTooLarge = fmt.Errorf("%w, or the transaction is too large", ErrConflict)
 	// ErrUnsuitableServer means that waiting cannot help: the server lacks something that Satchel needs.
 	ErrUnsuitableServer = errors.New("this database server cannot run Satchel")
+	// ErrReadOnly is an outage that a promotion may end.
+	ErrReadOnly = errors.New("PostgreSQL is a read-only standby, or has default_transaction_read_only on: " +
+		"give --postgres-uri the primary, or every host and target_session_attrs=read-write")
 	// ErrUnstorable means that the same batch would fail again: it is too large, breaks a
 	// validator or needs a document that cannot be read.
 	ErrUnstorable = errors.New("the database cannot do this")

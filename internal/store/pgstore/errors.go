@@ -28,9 +28,6 @@ const (
 	classLimitExceeded = "54"
 )
 
-const readOnlyAdvice = "PostgreSQL is a read-only standby, or has default_transaction_read_only on: " +
-	"give --postgres-uri the primary, or every host and target_session_attrs=read-write"
-
 func codeOf(err error) string {
 	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return answer.Code
@@ -57,7 +54,7 @@ func (s *Store) classify(err error) error {
 	case codeIdleInTransaction, codeTransactionTimeout, codeCancelled:
 		class = store.ErrExpired
 	case codeReadOnly:
-		class = errors.New(readOnlyAdvice)
+		class = store.ErrReadOnly
 	default:
 		if code != codeCheckViolation && !strings.HasPrefix(code, classBadData) && !strings.HasPrefix(code, classLimitExceeded) {
 			return err

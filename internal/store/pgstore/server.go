@@ -2,7 +2,6 @@ package pgstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/satchel/satchel/internal/store"
@@ -31,7 +30,7 @@ func (s *Store) CheckServer(ctx context.Context) (warnings []string, err error) 
 			"make one with CREATE DATABASE … ENCODING 'UTF8' TEMPLATE template0", store.ErrUnsuitableServer, encoding)
 	case readOnly:
 		s.pool.Reset() // the next connection may find the primary
-		return nil, errors.New(readOnlyAdvice)
+		return nil, store.ErrReadOnly
 	}
 	if asynchronous {
 		warnings = append(warnings, "PostgreSQL has synchronous_commit=off, which could lose answered commands; Satchel turns it on for its own transactions")

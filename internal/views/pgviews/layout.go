@@ -101,7 +101,7 @@ func createTable(names Names, table query.Table) string {
 
 // Prepare creates what a copy lacks of its tables. Only a view with a ttl pays for an index on ends.
 func Prepare(ctx context.Context, pool *pgxpool.Pool, names Names, tables []query.Table, ttl time.Duration) error {
-	return pgx.BeginTxFunc(ctx, pool, writing, func(tx pgx.Tx) error {
+	return transact(ctx, pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, names.Table("")); err != nil {
 			return err
 		}
@@ -140,13 +140,16 @@ const expiryRows = 10_000
 func Expire(ctx context.Context, pool *pgxpool.Pool, names Names, tables []query.Table, ttl time.Duration) error {
 	for _, table := range tables {
 		for more := table.Expires && ttl > 0; more; {
-			deleted, err := pool.Exec(ctx, fmt.Sprintf(`DELETE FROM %[1]s WHERE ctid = ANY (ARRAY (
-				SELECT ctid FROM %[1]s WHERE ends < $1 ORDER BY ends LIMIT $2 FOR UPDATE SKIP LOCKED))`, names.Table(table.Name)),
-				time.Now().Add(-ttl), expiryRows)
+			err := transact(ctx, pool, func(tx pgx.Tx) error {
+				deleted, err := tx.Exec(ctx, fmt.Sprintf(`DELETE FROM %[1]s WHERE ctid = ANY (ARRAY (
+					SELECT ctid FROM %[1]s WHERE ends < $1 ORDER BY ends LIMIT $2 FOR UPDATE SKIP LOCKED))`, names.Table(table.Name)),
+					time.Now().Add(-ttl), expiryRows)
+				more = deleted.RowsAffected() == expiryRows
+				return err
+			})
 			if err != nil {
 				return err
 			}
-			more = deleted.RowsAffected() == expiryRows
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/harness/testenv"
@@ -49,6 +50,27 @@ func fill(t *testing.T, store pgviews.Store, c copies.Copy, count int) {
 		}
 		return w.InsertRuns(ctx, runs)
 	}))
+}
+
+func TestViewsNameAReadOnlyPostgresAndLookForThePrimaryAgain(t *testing.T) {
+	primary, c := newCopy(t)
+	ctx := t.Context()
+	for name, write := range map[string]func(pgviews.Store) error{
+		"advance": func(s pgviews.Store) error { return s.Advance(ctx, c, c.Progress, func(pgx.Tx) error { return nil }) },
+		"revise":  func(s pgviews.Store) error { return copies.Registry{Store: s}.Register(ctx, "another") },
+		"expire":  func(s pgviews.Store) error { return pgviews.Expire(ctx, s.Pool, s.Names(c), tables, time.Hour) },
+	} {
+		config := primary.Pool.Config()
+		config.MaxConns = 1
+		pool, err := pgxpool.NewWithConfig(ctx, config)
+		require.NoError(t, err)
+		t.Cleanup(pool.Close)
+		_, err = pool.Exec(ctx, "SET default_transaction_read_only = on")
+		require.NoError(t, err)
+		demoted := pgviews.Store{Pool: pool, Schema: primary.Schema}
+		require.ErrorContains(t, write(demoted), "read-only standby", name)
+		require.NoError(t, write(demoted), name)
+	}
 }
 
 func TestPostgresReadsLittleOfALargeView(t *testing.T) {

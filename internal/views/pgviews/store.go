@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/internal/views/query"
 )
@@ -28,6 +29,17 @@ var (
 	reading = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 		SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`}
 )
+
+// transact runs a transaction that writes.
+func transact(ctx context.Context, pool *pgxpool.Pool, write func(pgx.Tx) error) error {
+	err := pgx.BeginTxFunc(ctx, pool, writing, write)
+	const readOnly = "25006"
+	if hasCode(err, readOnly) {
+		pool.Reset() // the next connection may find the new primary
+		return fmt.Errorf("%w: %w", store.ErrReadOnly, err)
+	}
+	return err
+}
 
 // Store implements copies.Store and query.Source.
 type Store struct {
@@ -99,7 +111,7 @@ func isMissing(err error) bool {
 }
 
 func (s Store) Revise(ctx context.Context, view string, decide func([]copies.Copy) ([]copies.Copy, error)) error {
-	return pgx.BeginTxFunc(ctx, s.Pool, writing, func(tx pgx.Tx) error {
+	return transact(ctx, s.Pool, func(tx pgx.Tx) error {
 		if err := s.lockSchema(ctx, tx); err != nil {
 			return err
 		}
@@ -157,7 +169,7 @@ func (s Store) Advance(ctx context.Context, read copies.Copy, next copies.Progre
 	if err != nil {
 		return err
 	}
-	return pgx.BeginTxFunc(ctx, s.Pool, writing, func(tx pgx.Tx) error {
+	return transact(ctx, s.Pool, func(tx pgx.Tx) error {
 		// This row's lock makes the transaction the copy's only writer.
 		moved, err := tx.Exec(ctx, `UPDATE `+s.records()+` SET commit = $3, topic = $4, partitions = $5
 			WHERE id = $1 AND commit = $2 AND state <> 'retired'`, read.ID, read.Commit[:], next.Commit[:], next.Topic, string(partitions))
@@ -172,7 +184,7 @@ func (s Store) Advance(ctx context.Context, read copies.Copy, next copies.Progre
 }
 
 func (s Store) Drop(ctx context.Context, retired copies.Copy) error {
-	err := pgx.BeginTxFunc(ctx, s.Pool, writing, func(tx pgx.Tx) error {
+	err := transact(ctx, s.Pool, func(tx pgx.Tx) error {
 		gone, err := tx.Exec(ctx, `DELETE FROM `+s.records()+` WHERE id = $1 AND state = 'retired'`, retired.ID)
 		if err != nil || gone.RowsAffected() == 0 {
 			return err
