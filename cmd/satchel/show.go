@@ -42,7 +42,7 @@ func (c showCommand) Run(ctx context.Context, env *service.Env) error {
 		return err
 	}
 	if definitions.Hash == "" {
-		fmt.Fprintf(os.Stderr, "warning: no processor has run in namespace %q of this database\n", env.Namespace)
+		fmt.Fprintf(os.Stderr, "warning: no processor has run in namespace %q of this database, so it has no catalog to give names and the default bag size\n", env.Namespace)
 	}
 	held, err := store.Inventory(ctx, c.Player)
 	if err != nil {
