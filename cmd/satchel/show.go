@@ -103,6 +103,12 @@ func (v inventory) printWallet(table io.Writer) {
 		}
 		fmt.Fprintln(table)
 	}
+	if len(v.Debts) > 0 {
+		fmt.Fprintln(table, "\nDEBT\tOWED")
+	}
+	for _, asset := range slices.Sorted(maps.Keys(v.Debts)) {
+		fmt.Fprintf(table, "%s\t%d\n", asset, v.Debts[asset])
+	}
 }
 
 func describeInstance(instance events.Instance) string {

@@ -63,7 +63,7 @@ type Tx interface {
 	Answers(ctx context.Context, requests []Request) ([]Entry, error)
 	// Players returns those of the players that are stored, in any order.
 	Players(ctx context.Context, ids []string) ([]state.Owned, error)
-	// Shared loads shared documents.
+	// Shared loads shared documents, and leaves needs.Answers to Answers.
 	Shared(ctx context.Context, needs state.Needs) (state.Found, error)
 	// Commit returns nil only when the batch is durable. It fails with a *FencedError if a
 	// partition has another token or offset, with ErrConflict if a document is not at the version
@@ -113,11 +113,7 @@ type Published struct {
 }
 
 // Request is the key under which a command takes effect at most once.
-type Request struct {
-	PlayerID string
-	// ID is the canonical request id.
-	ID string
-}
+type Request = state.Request
 
 // Entry is one command in the ledger: its idempotency record, its log line and its outbox.
 type Entry struct {

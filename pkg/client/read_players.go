@@ -19,6 +19,8 @@ type Lobby struct {
 	Currencies map[string]int64 `json:"currencies"`
 	// Regen has each currency that refills with time. Currencies includes what has accrued.
 	Regen map[string]Refill `json:"regen,omitempty"`
+	// Debts has what the player owes, by asset, as in "currency:gem". Income of an asset pays its debt first.
+	Debts map[string]int64 `json:"debts,omitempty"`
 	// Equipment has the instance worn in each equipment slot.
 	Equipment map[string]string `json:"equipment"`
 	// Restriction is nil unless one is in force.

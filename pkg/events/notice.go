@@ -14,4 +14,6 @@ const (
 	NoticeWon            = "won"
 	NoticeRole           = "role"
 	NoticeRentalEnded    = "rental_ended"
+	NoticeClosed         = "closed"
+	NoticeSeized         = "seized"
 )

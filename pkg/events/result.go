@@ -30,6 +30,12 @@ type Result struct {
 // SinkOverflow is the account that takes what is owed past the cap of a currency with overflow: discard.
 const SinkOverflow = "sink:overflow"
 
+// A posting from SourceDebt adds to what the event's subject owes, and one to SinkDebt pays it.
+const (
+	SourceDebt = "source:debt"
+	SinkDebt   = "sink:debt"
+)
+
 // Changed holds the new value of everything that a command changed.
 type Changed struct {
 	// Currencies holds new balances, zero included.

@@ -13,9 +13,20 @@ type Step struct {
 	// Count is how many were bought, crafted, opened or used.
 	Count int64  `json:"count,omitzero"`
 	Draws []Draw `json:"draws,omitempty"`
+	// RequestID names the command that the step reversed, and Refunds lists the purchases in it.
+	RequestID string   `json:"requestId,omitempty"`
+	Refunds   []Refund `json:"refunds,omitempty"`
 	// Postings is set only in a batch. Each pair is the index of a first posting and of the one after
 	// the last. What a step rolled is posted after the last step, so it can have two.
 	Postings [][2]int `json:"postings,omitempty"`
+}
+
+// Refund is a purchase that was reversed.
+type Refund struct {
+	OfferID string `json:"offerId"`
+	Count   int64  `json:"count"`
+	// Price is what was paid for all of them, by asset.
+	Price map[string]int64 `json:"price,omitempty"`
 }
 
 // PostingsOf returns the postings that one of Steps made.

@@ -7,6 +7,10 @@ const (
 	TypeCommandRejected = "satchel.command.rejected"
 
 	TypeBroadcastSent        = "satchel.broadcast.sent"         // admin.broadcast
+	TypeEscrowClosed         = "satchel.escrow.closed"          // admin.close
+	TypeCommandReversed      = "satchel.command.reversed"       // admin.reverse
+	TypeGoodsRevoked         = "satchel.goods.revoked"          // admin.revoke
+	TypeGoodsSeized          = "satchel.goods.seized"           // admin.seize
 	TypeBroadcastWithdrawn   = "satchel.broadcast.withdrawn"    // admin.withdraw
 	TypeBatchApplied         = "satchel.batch.applied"          // batch
 	TypeGoodsConsumed        = "satchel.goods.consumed"         // consume

@@ -23,6 +23,7 @@ type Profile struct {
 	BagSlots    int                     `json:"bagSlots"`
 	Currencies  map[string]int64        `json:"currencies" doc:"With what regen has added since the last command."`
 	Regen       map[string]rules.Refill `json:"regen,omitempty" doc:"Each currency that refills with time."`
+	Debts       map[string]int64        `json:"debts,omitempty" doc:"What the player owes, by asset, as in currency:gem. Income of an asset pays its debt first."`
 	Equipment   map[string]string       `json:"equipment" doc:"The instance worn in each equipment slot."`
 	Restriction *Restriction            `json:"restriction,omitempty" doc:"Absent unless one is in force."`
 	UpdatedAt   time.Time               `json:"updatedAt,omitzero"`
@@ -45,11 +46,12 @@ func presentRestriction(r *state.Restriction) *Restriction {
 
 // PresentProfile adds what follows from the catalog: the default bag size, and regen up to now.
 func PresentProfile(p state.Profile, c *catalog.Catalog) Profile {
-	balances, refills := outlookOf(store.Holdings{Profile: p}, c).Wallet()
+	outlook := outlookOf(store.Holdings{Profile: p}, c)
+	balances, refills := outlook.Wallet()
 	return Profile{
 		PlayerID: p.PlayerID, Version: p.Version, Level: p.Level, AccountID: p.AccountID,
 		BagSlots: cmp.Or(p.BagSlots, c.Bag.Slots), Currencies: balances, Regen: refills, Equipment: p.Equipment, UpdatedAt: p.UpdatedAt,
-		Restriction: presentRestriction(p.Restriction),
+		Restriction: presentRestriction(p.Restriction), Debts: outlook.Debts(),
 	}
 }
 

@@ -156,12 +156,19 @@ func (o Object) OptionalTime(name string) time.Time {
 }
 
 // OneOf reads a required string among choices.
-func OneOf[T ~string](o Object, name string, choices ...T) T {
+func OneOf[T ~string](o Object, name string, choices ...T) T { return choose(o, name, true, choices) }
+
+// FirstOr is OneOf for a field that may be left out, and then has the first choice.
+func FirstOr[T ~string](o Object, name string, choices ...T) T {
+	return cmp.Or(choose(o, name, false, choices), choices[0])
+}
+
+func choose[T ~string](o Object, name string, required bool, choices []T) T {
 	names := make([]string, len(choices))
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	at := o.find(Field{Name: name, Form: "choice", Required: true, Choices: names})
+	at := o.find(Field{Name: name, Form: "choice", Required: required, Choices: names})
 	if at == absent {
 		return ""
 	}

@@ -25,9 +25,15 @@ func (b books) add(h holding, amount int64) {
 	}
 }
 
-func (b books) post(t testing.TB, postings []events.Posting) {
+func (b books) post(t testing.TB, subject string, postings []events.Posting) {
 	t.Helper()
 	for _, p := range postings {
+		if p.From == events.SourceDebt {
+			b.add(holding{"debt:" + subject, p.Asset, ""}, p.Amount)
+		}
+		if p.To == events.SinkDebt {
+			b.add(holding{"debt:" + subject, p.Asset, ""}, -p.Amount)
+		}
 		from := holding{p.From, p.Asset, p.InstanceID}
 		b.add(from, -p.Amount)
 		b.add(holding{p.To, p.Asset, p.InstanceID}, p.Amount)
@@ -71,6 +77,10 @@ func (g *game) audit() {
 		same(g.t, g.player(id).Owned(), owned, "the stored player differs from the cached one")
 		account := "player:" + id
 		count(account, commands.Goods{Currencies: owned.Profile.Currencies})
+		for asset, debt := range owned.Profile.Debts {
+			held.add(holding{"debt:" + id, asset, ""}, debt)
+			require.Zero(g.t, g.books[holding{account, asset, ""}], "%s holds %s, and owes it", id, asset)
+		}
 		for _, worn := range owned.Profile.Equipment {
 			instance(account, worn, state.Equipped)
 		}

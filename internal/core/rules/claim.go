@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
@@ -135,7 +136,7 @@ func (d *draft) claim(id string) (placement, error) {
 	if mail.Goods = placed.rest; entries(placed.rest) == 0 {
 		mail.Status = state.Claimed
 	}
-	return placed, d.transfer(placed.fitted, accountOf(mail), d.self)
+	return placed, d.arrive(placed, accountOf(mail))
 }
 
 // room describes what place would take now.
@@ -161,6 +162,11 @@ func (d *draft) room() *state.Room {
 		return room
 	}
 	partial := map[string]bool{}
+	for asset := range d.debts() {
+		if templateID, ok := strings.CutPrefix(asset, itemAsset("")); ok {
+			partial[templateID] = true
+		}
+	}
 	for n := range d.bag.size {
 		if slot := d.bag.at(n); slot.Quantity > 0 && slot.InstanceID == "" && slot.Quantity < d.maxStack(slot.TemplateID) {
 			partial[slot.TemplateID] = true

@@ -32,21 +32,26 @@ func (d *draft) payable(cost commands.Goods) (commands.Goods, error) {
 	return cost, nil
 }
 
-// divide serves the names with the least choice first, so that a pool leaves them what they need.
-// It checks only that the pools are covered.
-func (d *draft) divide(cost commands.Goods) (divided shares, _ error) {
-	spendFrom := func(name string) []string {
-		if pool := d.Catalog.Pools[name]; pool != nil {
-			return pool.SpendFrom
-		}
-		return nil
+func (d *draft) spendFrom(name string) []string {
+	if pool := d.Catalog.Pools[name]; pool != nil {
+		return pool.SpendFrom
 	}
+	return nil
+}
+
+// byChoice puts a cost's names with the least choice first, so that a pool leaves them what they need.
+func (d *draft) byChoice(cost commands.Goods) []string {
 	names := currenciesOf(cost)
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(len(spendFrom(a)), len(spendFrom(b))) })
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(len(d.spendFrom(a)), len(d.spendFrom(b))) })
+	return names
+}
+
+// divide checks only that the pools are covered.
+func (d *draft) divide(cost commands.Goods) (divided shares, _ error) {
 	taken := map[string]int64{}
-	for _, name := range names {
+	for _, name := range d.byChoice(cost) {
 		due := cost.Currencies[name]
-		if spendFrom(name) == nil {
+		if d.spendFrom(name) == nil {
 			divided, taken[name] = append(divided, share{name, name, due}), due
 			continue
 		}

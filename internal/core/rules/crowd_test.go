@@ -15,7 +15,7 @@ import (
 type crowd struct {
 	*game
 	rng *rand.Rand
-	// recent has the latest ids of each kind, open or not.
+	// recent has the latest ids of each kind, open or not, and under a player's id their requests that moved goods.
 	recent map[state.Kind][]string
 	// applied has the types of command that have succeeded.
 	applied map[string]bool
@@ -49,8 +49,13 @@ func (c *crowd) observe(e *state.Event) {
 	}
 	c.applied[e.Data.Command] = c.applied[e.Data.Command] || e.Data.Error == nil
 	created := e.Data.Created
+	var request []string
+	if len(e.Data.Postings) > 0 {
+		request = []string{e.Data.RequestID}
+	}
 	for kind, ids := range map[state.Kind][]string{
 		state.KindInstance: created.Instances, state.KindMail: created.Mail, state.KindTrade: created.Trades, state.KindOrder: created.Orders,
+		state.Kind(e.Subject): request,
 	} {
 		all := slices.Concat(c.recent[kind], ids)
 		c.recent[kind] = all[max(0, len(all)-8):]
@@ -116,6 +121,7 @@ func (c *crowd) vaulted(guildID string) cmds.Goods {
 
 func (c *crowd) payload(p string) cmds.Payload {
 	other, guild, seconds := c.someone(), oneOf(c, "g1", "g2"), 1+c.rng.Int64N(60)
+	shortfall := oneOf(c, cmds.ShortfallReject, cmds.ShortfallForgive, cmds.ShortfallDebt)
 	return oneOf[cmds.Payload](c,
 		cmds.Grant(c.fresh()), cmds.Grant(c.fresh()), cmds.Consume(c.held(p)), cmds.ShopSell(c.held(p)),
 		cmds.Consume{Instances: []string{c.instance(p)}}, cmds.Exchange{Take: c.held(p), Give: c.fresh()},
@@ -138,6 +144,8 @@ func (c *crowd) payload(p string) cmds.Payload {
 		cmds.MarketBuy{OrderID: c.id(state.KindOrder)}, cmds.MarketCancel{OrderID: c.id(state.KindOrder)},
 		cmds.MarketBid{OrderID: c.id(state.KindOrder), Amount: c.amount(90)}, cmds.MarketBid{OrderID: c.id(state.KindOrder), Amount: c.amount(90)},
 		cmds.GuildCreate{GuildID: guild},
+		cmds.AdminRevoke{Goods: c.held(p), Shortfall: shortfall}, cmds.AdminSeize{GuildID: guild, Goods: c.vaulted(guild)},
+		cmds.AdminReverse{RequestID: c.id(state.Kind(p)), Shortfall: shortfall}, cmds.AdminReverse{RequestID: c.id(state.Kind(p)), Shortfall: shortfall},
 		cmds.GuildSetMember{GuildID: guild, MemberID: other, Role: oneOf(c, cmds.RoleOwner, cmds.RoleOwner, cmds.RoleOfficer, cmds.RoleMember, cmds.RoleNone)},
 		cmds.GuildDeposit{GuildID: guild, Goods: c.held(p)}, cmds.GuildWithdraw{GuildID: guild, Goods: c.vaulted(guild)},
 	)

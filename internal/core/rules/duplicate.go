@@ -47,7 +47,8 @@ func (d *draft) excess(templateID string, quantity int64, coming *arriving) (int
 		}
 		owned = max(0, d.gearCount.stored[templateID]+d.gearCount.gained[templateID])
 	}
-	kept := min(quantity, max(0, template.MaxOwned-sum(owned, (*coming)[templateID])))
+	// A copy that pays a debt is never owned.
+	kept := min(quantity, max(0, max(0, template.MaxOwned-owned)+d.debt(itemAsset(templateID))-(*coming)[templateID]))
 	set((*map[string]int64)(coming), templateID, (*coming)[templateID]+kept)
 	return quantity - kept, nil
 }

@@ -47,7 +47,9 @@ type game struct {
 	positions [partitions]int64
 	inputs    []input
 	encoded   [][]byte
-	books     books
+	// ledger holds each request's place in encoded.
+	ledger map[state.Request]int
+	books  books
 	// misses counts the decisions that asked for something which Needs did not foresee.
 	misses int
 	// deciding is the time that try has spent in the rules, for benchmarks.
@@ -62,7 +64,7 @@ func newGame(t testing.TB) *game {
 	require.NoError(t, err)
 	return &game{
 		t: t, catalog: c, catalogText: string(text), now: time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC),
-		cache: map[string]*state.Player{}, stored: newStored(), books: books{},
+		cache: map[string]*state.Player{}, stored: newStored(), books: books{}, ledger: map[state.Request]int{},
 	}
 }
 
@@ -166,7 +168,16 @@ func (g *game) load(w *state.World, needs state.Needs) bool {
 	if needs = w.Unmet(needs); needs.Empty() {
 		return false
 	}
-	w.Load(needs, g.stored.find(needs))
+	found := g.stored.find(needs)
+	found.Answers = make([]*state.Event, len(needs.Answers))
+	for i, request := range needs.Answers {
+		if n, ok := g.ledger[request]; ok {
+			var err error
+			found.Answers[i], err = state.Decode(g.encoded[n])
+			require.NoError(g.t, err)
+		}
+	}
+	w.Load(needs, found)
 	return true
 }
 
@@ -192,8 +203,9 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 		}
 		require.LessOrEqual(g.t, len(decision.Encoded), 512<<10)
 		w.Apply(decision.Event)
+		g.ledger[state.Request{PlayerID: r.PlayerID, ID: r.CanonicalID}] = len(g.encoded)
 		g.inputs, g.encoded = append(g.inputs, in), append(g.encoded, decision.Encoded)
-		g.books.post(g.t, decision.Event.Data.Postings)
+		g.books.post(g.t, r.PlayerID, decision.Event.Data.Postings)
 		return decision.Event
 	}
 }

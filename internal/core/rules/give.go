@@ -41,13 +41,17 @@ func (d *draft) deliver(goods commands.Goods, source string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.arrive(placed, source); err != nil {
+		return err
+	}
 	if source != d.self {
-		if err := d.transfer(placed.fitted, source, d.self); err != nil {
-			return err
-		}
 		d.discardOverflow(&placed.rest, source)
 	}
-	for _, part := range split(placed.rest, maxMailEntries) {
+	return d.mailOverflow(placed.rest, source)
+}
+
+func (d *draft) mailOverflow(goods commands.Goods, source string) error {
+	for _, part := range split(goods, maxMailEntries) {
 		mail := d.newMail(d.request.PlayerID, "overflow", part)
 		if err := d.transfer(part, source, accountOf(mail)); err != nil {
 			return err
@@ -65,12 +69,14 @@ func (d *draft) receive(goods commands.Goods, from string) error {
 	if placed.obstacle != nil {
 		return placed.obstacle
 	}
-	return d.transfer(goods, from, d.self)
+	return d.arrive(placed, from)
 }
 
 // placement divides goods into what went into the wallet and the bag and what did not.
 type placement struct {
 	fitted, rest commands.Goods
+	// repaid is the part of fitted that pays debts, and so went nowhere.
+	repaid commands.Goods
 	// obstacle is the rejection that the first of the rest would earn.
 	obstacle error
 	// sifted is set by a claim that took something out of its mail without placing it.
@@ -80,17 +86,20 @@ type placement struct {
 func (p placement) advanced() bool { return p.sifted || entries(p.fitted) > 0 || entries(p.rest) == 0 }
 
 // place puts in what fits, until it has placed maxEntries or the command has changed stopAt slots.
-// The caller posts it.
+// The caller posts it with arrive.
 func (d *draft) place(goods commands.Goods, maxEntries, stopAt int) (placement, error) {
 	var p placement
 	d.spend(entries(goods), entryWork)
 	for _, id := range currenciesOf(goods) {
 		amount, n := goods.Currencies[id], int64(0)
 		if entries(p.fitted) < maxEntries {
-			n = min(amount, d.walletRoom(id))
+			n = d.repayCurrency(&p, id, amount)
+			if kept := min(amount-n, d.walletRoom(id)); kept > 0 {
+				d.setBalance(id, d.balance(id)+kept)
+				n += kept
+			}
 		}
 		if n > 0 {
-			d.setBalance(id, d.balance(id)+n)
 			set(&p.fitted.Currencies, id, n)
 		}
 		if n < amount {
@@ -103,7 +112,8 @@ func (d *draft) place(goods commands.Goods, maxEntries, stopAt int) (placement, 
 	for _, item := range goods.Items {
 		var n int64
 		if entries(p.fitted) < maxEntries {
-			n = d.bag.fill(item.TemplateID, item.Quantity, d.maxStack(item.TemplateID), stopAt)
+			n = d.repayItem(&p, item)
+			n += d.bag.fill(item.TemplateID, item.Quantity-n, d.maxStack(item.TemplateID), stopAt)
 		}
 		if n > 0 {
 			p.fitted.Items = append(p.fitted.Items, commands.Item{TemplateID: item.TemplateID, Quantity: n})

@@ -252,7 +252,7 @@ func (d *draft) without(held, goods commands.Goods) (commands.Goods, error) {
 	for _, id := range goods.Instances {
 		i := slices.Index(rest.Instances, id)
 		if i < 0 {
-			return rest, refuse(events.NotFound, id, "instance %q is not in the vault")
+			return rest, refuse(events.NotFound, id, "instance %q is not held there")
 		}
 		rest.Instances = slices.Delete(rest.Instances, i, i+1)
 	}

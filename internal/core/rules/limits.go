@@ -29,6 +29,7 @@ const (
 	// One catalog defines fewer than these, but what it defined stays after a patch.
 	maxCurrencies   = 1000
 	maxWorn         = 250
+	maxDebts        = 200
 	maxVaultEntries = 1200
 	// maxOrderBytes is in JSON. BSON takes up to 1.6 times as much, for short affixes.
 	maxOrderBytes = 144 << 10

@@ -30,10 +30,7 @@ func Needs(w *state.World, r *intake.Request, c *catalog.Catalog) state.Needs {
 func Unmet(w *state.World, requests []*intake.Request, c *catalog.Catalog) state.Needs {
 	var all state.Needs
 	for _, r := range requests {
-		needs := Needs(w, r, c)
-		all.Documents = append(all.Documents, needs.Documents...)
-		all.Inboxes = append(all.Inboxes, needs.Inboxes...)
-		all.Listings = append(all.Listings, needs.Listings...)
+		all.Add(Needs(w, r, c))
 	}
 	return w.Unmet(all)
 }

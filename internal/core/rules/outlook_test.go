@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -41,6 +42,10 @@ func (s *story) foresee(part, rest string) (lines []string) {
 	case "lobby":
 		balances, refills := outlook.Wallet()
 		lines = describeOwned(balances, nil, nil)
+		debts := outlook.Debts()
+		for _, asset := range slices.Sorted(maps.Keys(debts)) {
+			lines = append(lines, fmt.Sprintf("debt: %d %s", debts[asset], asset))
+		}
 		for _, id := range slices.Sorted(maps.Keys(refills)) {
 			show(id, map[string]rules.Refill{id: refills[id]})
 		}

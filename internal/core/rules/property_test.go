@@ -89,7 +89,7 @@ func (g *game) checkStep(before state.Owned, e *state.Event) {
 		}
 	}
 	for _, posting := range e.Data.Postings {
-		if strings.HasPrefix(posting.From, "player:") && !strings.HasPrefix(posting.To, "sink:") {
+		if strings.HasPrefix(posting.From, "player:") && !state.Outside(posting.To) {
 			require.NotEqual(g.t, "currency:gem", posting.Asset, "a bound currency left its player")
 			if instance, ok := g.stored.Documents[state.Key{Kind: state.KindInstance, ID: posting.InstanceID}].(*state.Instance); ok {
 				require.False(g.t, instance.Bound || instance.Locked, "%+v left its player", instance)

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/pkg/commands"
@@ -157,8 +156,8 @@ func (d *draft) instances(ids []string) ([]*state.Instance, error) {
 // The caller updates the wallet, bag or document at each end.
 func (d *draft) transfer(goods commands.Goods, from, to string) error {
 	d.spend(entries(goods), postingWork)
-	// Goods from a source are the player's, even while they wait in mail.
-	players := from == d.self || to == d.self || strings.HasPrefix(from, "source:")
+	// Goods from outside are the player's, even while they wait in mail.
+	players := from == d.self || to == d.self || state.Outside(from)
 	for _, id := range currenciesOf(goods) {
 		asset := currencyAsset(id)
 		d.post(asset, goods.Currencies[id], from, to)
@@ -197,9 +196,9 @@ func (d *draft) transferInstance(instance *state.Instance, from, to string) erro
 	switch {
 	case to == d.self:
 		instance.Location = state.InBag
-	case strings.HasPrefix(to, "sink:"):
+	case state.Outside(to):
 		// The stores index every deadline that an instance has.
-		instance.Location, instance.ExpiresAt = state.Destroyed, nil
+		instance.Location, instance.ExpiresAt, instance.EndsAt = state.Destroyed, nil, instance.ExpiresAt
 		if to == closeSink {
 			// The game may have kept a name there.
 			instance.Properties = nil

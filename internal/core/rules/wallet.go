@@ -8,10 +8,12 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
+const regenSource = "source:regen"
+
 // balance is what the player can spend, with whatever has accrued and is yet to be posted.
 func (d *draft) balance(currency string) int64 {
 	if regen := d.regenOf(currency); regen != nil {
-		balance, _ := d.refilled(currency, regen)
+		balance, _, _ := d.refilled(currency, regen)
 		return balance
 	}
 	return d.posted(currency)
@@ -29,10 +31,15 @@ func (d *draft) posted(currency string) int64 {
 func (d *draft) setBalance(currency string, balance int64) {
 	posted := d.posted(currency)
 	if regen := d.regenOf(currency); regen != nil {
-		refilled, since := d.refilled(currency, regen)
+		refilled, repaid, since := d.refilled(currency, regen)
+		if repaid > 0 {
+			d.spend(2, postingWork)
+			d.post(currencyAsset(currency), d.repay(currencyAsset(currency), repaid), regenSource, d.self)
+			d.post(currencyAsset(currency), repaid, d.self, events.SinkDebt)
+		}
 		if refilled > posted {
 			d.spend(1, postingWork)
-			d.post(currencyAsset(currency), refilled-posted, "source:regen", d.self)
+			d.post(currencyAsset(currency), refilled-posted, regenSource, d.self)
 			d.noteBinding(currencyAsset(currency), d.boundCurrency(currency))
 		}
 		d.setRegenClock(currency, since)
@@ -48,8 +55,20 @@ func (d *draft) regenOf(currency string) *catalog.Regen {
 	return nil
 }
 
-// refilled returns a balance as of now, and when its next refill began, in Unix milliseconds.
-func (d *draft) refilled(currency string, regen *catalog.Regen) (balance, since int64) {
+// refilled returns a balance as of now, what regen has paid of a debt on the way there, and when the
+// next refill began, in Unix milliseconds.
+func (d *draft) refilled(currency string, regen *catalog.Regen) (balance, repaid, since int64) {
+	var debt int64
+	if d.indebted() {
+		debt = d.debt(currencyAsset(currency))
+	}
+	balance, since = d.accrued(currency, regen, debt)
+	repaid = min(debt, balance-d.posted(currency))
+	return balance - repaid, repaid, since
+}
+
+// accrued is a balance before it pays a debt, for which it goes on refilling past upTo.
+func (d *draft) accrued(currency string, regen *catalog.Regen, debt int64) (balance, since int64) {
 	balance, now := d.posted(currency), d.Now.UnixMilli()
 	since, running := d.effects.Regen[currency]
 	if !running {
@@ -64,15 +83,15 @@ func (d *draft) refilled(currency string, regen *catalog.Regen) (balance, since 
 	}
 	// Another processor's clock may have been ahead of this one.
 	refills := max(0, now-since) / (1000 * regen.EverySeconds)
-	if balance = sum(balance, product(refills, regen.Amount)); balance >= regen.UpTo {
-		return regen.UpTo, now
+	if balance = sum(balance, product(refills, regen.Amount)); balance >= regen.UpTo+debt {
+		return regen.UpTo + debt, now
 	}
 	return balance, since + refills*1000*regen.EverySeconds
 }
 
 // nextRefill is zero while the balance is full.
 func (d *draft) nextRefill(currency string, regen *catalog.Regen) time.Time {
-	if balance, since := d.refilled(currency, regen); balance < regen.UpTo {
+	if balance, _, since := d.refilled(currency, regen); balance < regen.UpTo {
 		return time.UnixMilli(since + 1000*regen.EverySeconds).UTC()
 	}
 	return time.Time{}

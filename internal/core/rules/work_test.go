@@ -102,6 +102,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 	auction := g.must("p2", cmds.MarketList{Goods: theirs(), Currency: "gold", Price: 1, Auction: true}).Data.Created.Orders[0]
 	own := g.must("p1", cmds.MarketList{Goods: one, Currency: "gold", Price: 1}).Data.Created.Orders[0]
 	due := g.must("p1", cmds.MailGrant{Goods: items("3001", 200), ExpiresInSeconds: 1}).Data.Created.Mail[0]
+	granted := g.must("p1", cmds.MailGrant{Goods: stacks}).Data.RequestID
 	g.now = g.now.Add(time.Second)
 	if rng.IntN(2) == 0 {
 		g.must("p1", cmds.PlayerUpdate{BagSlots: new(g.player("p1").Bag().Used())})
@@ -122,6 +123,8 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.GuildCreate{GuildID: "new"}, cmds.GuildSetMember{GuildID: "g", MemberID: "p2", Role: cmds.RoleMember},
 		cmds.GuildDeposit{GuildID: "g", Goods: held}, cmds.GuildWithdraw{GuildID: "g", Goods: one}, cmds.GuildDisband{GuildID: "empty"},
 		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"},
+		cmds.AdminRevoke{Goods: held, Shortfall: cmds.ShortfallDebt}, cmds.AdminReverse{RequestID: granted},
+		cmds.AdminClose{OrderID: auction}, cmds.AdminSeize{GuildID: "g", Goods: one},
 		intake.Expire{Kind: string(state.KindMail), ID: due},
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/satchel/satchel/internal/core/intake"
 )
 
 // edits remembers the versions that a player's documents had before this batch changed them.
@@ -22,6 +24,12 @@ func (w *World) Apply(e *Event) {
 	}
 	for _, document := range e.Documents() {
 		w.write(document)
+	}
+	if len(w.answers) > 0 {
+		request := Request{e.Subject, intake.CanonicalID(e.Data.RequestID)}
+		if _, asked := w.answers[request]; asked {
+			w.answers[request] = e
+		}
 	}
 }
 
@@ -46,6 +54,7 @@ func (w *World) applyOwned(p *Player, e *Event) {
 	profile.Broadcasts = cmp.Or(effects.BroadcastMark, profile.Broadcasts)
 	merge(&profile.Currencies, effects.Currencies)
 	merge(&profile.Regen, effects.Regen)
+	merge(&profile.Debts, effects.Debts)
 	merge(&profile.Equipment, effects.Equipment)
 
 	for _, slot := range effects.Slots {

@@ -35,9 +35,10 @@ type Effects struct {
 	BagSlots      *int           `json:"bagSlots,omitempty"`
 	Restriction   *Restriction   `json:"restriction,omitempty"`
 	BroadcastMark *BroadcastMark `json:"broadcastMark,omitempty"`
-	// A zero balance or clock, a slot of quantity 0 and an empty instance id each remove their entry.
+	// A zero balance, clock or debt, a slot of quantity 0 and an empty instance id each remove their entry.
 	Currencies map[string]int64  `json:"currencies,omitempty"`
 	Regen      map[string]int64  `json:"regen,omitempty"`
+	Debts      map[string]int64  `json:"debts,omitempty"`
 	Slots      []events.Slot     `json:"slots,omitempty"`
 	Equipment  map[string]string `json:"equipment,omitempty"`
 	Counters   map[string]int64  `json:"counters,omitempty"`

@@ -19,6 +19,7 @@ type Images struct {
 	Guilds    []*Guild    `json:"guilds,omitempty" collection:"guilds"`
 	Vaults    []*Vault    `json:"vaults,omitempty" collection:"guildVaults"`
 	OnceKeys  []*OnceKey  `json:"onceKeys,omitempty" collection:"onceKeys"`
+	Reversals []*Reversal `json:"reversals,omitempty" collection:"reversals"`
 
 	Controls []*Controls `json:"controls,omitempty" collection:"controls"`
 

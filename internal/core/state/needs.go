@@ -7,10 +7,29 @@ type Needs struct {
 	Documents []Key
 	Inboxes   []Inbox
 	Listings  []Listing
+	// Answers asks the ledger for the events of earlier requests.
+	Answers []Request
+}
+
+// Request is the key under which a command takes effect at most once.
+type Request struct {
+	PlayerID string
+	// ID is the canonical request id.
+	ID string
+}
+
+// Add appends other needs.
+func (n *Needs) Add(more Needs) {
+	n.Documents = append(n.Documents, more.Documents...)
+	n.Inboxes = append(n.Inboxes, more.Inboxes...)
+	n.Listings = append(n.Listings, more.Listings...)
+	n.Answers = append(n.Answers, more.Answers...)
 }
 
 // Empty reports whether there is nothing to load.
-func (n Needs) Empty() bool { return len(n.Documents)+len(n.Inboxes)+len(n.Listings) == 0 }
+func (n Needs) Empty() bool {
+	return len(n.Documents)+len(n.Inboxes)+len(n.Listings)+len(n.Answers) == 0
+}
 
 // Inbox asks for a player's oldest open mail.
 type Inbox struct {
@@ -63,6 +82,8 @@ type Found struct {
 	// Inboxes and Listings line up with those of Needs. An inbox is oldest first.
 	Inboxes  [][]*Mail
 	Listings [][]string
+	// Answers lines up too, with nil for a request that has none.
+	Answers []*Event
 }
 
 // Changes is the documents that events have changed since they were loaded.

@@ -25,6 +25,8 @@ type Profile struct {
 	Currencies map[string]int64 `json:"currencies,omitempty"`
 	// Regen has, for each currency that refills, when its next refill began, in Unix milliseconds.
 	Regen map[string]int64 `json:"regen,omitempty"`
+	// Debts maps an asset to what the player owes of it, which their income pays first.
+	Debts map[string]int64 `json:"debts,omitempty"`
 	// Equipment maps an equipment slot to an instance.
 	Equipment   map[string]string `json:"equipment,omitempty"`
 	Restriction *Restriction      `json:"restriction,omitempty"`

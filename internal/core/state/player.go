@@ -64,12 +64,13 @@ func (p *Player) CounterSetAt(name string) time.Time { return p.counters[name].U
 
 // Weight estimates the bytes that the player takes in memory, in constant time.
 func (p *Player) Weight() int {
-	entries := len(p.profile.Currencies) + len(p.profile.Regen) + len(p.profile.Equipment) + len(p.bag.instances)
+	entries := len(p.profile.Currencies) + len(p.profile.Regen) + len(p.profile.Debts) + len(p.profile.Equipment) + len(p.bag.instances)
 	return 1024 + 96*(entries+p.bag.used+len(p.bag.chunks)) + 160*(len(p.counters)+len(p.bag.stacks))
 }
 
 func (p Profile) clone() Profile {
 	p.Currencies, p.Regen, p.Equipment = cloneOrNil(p.Currencies), cloneOrNil(p.Regen), cloneOrNil(p.Equipment)
+	p.Debts = cloneOrNil(p.Debts)
 	return p
 }
 

@@ -60,6 +60,8 @@ type Instance struct {
 	events.Instance `bson:",inline"`
 	// Keeper is set on a rental in escrow, to the player whose command put it there.
 	Keeper string `json:"keeper,omitempty"`
+	// EndsAt keeps a destroyed rental's deadline, in case staff bring it back.
+	EndsAt *time.Time `json:"endsAt,omitempty"`
 	Stamp  `bson:",inline"`
 }
 

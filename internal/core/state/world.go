@@ -14,6 +14,8 @@ type World struct {
 	documents map[Key]Document
 	// written holds the version that each changed document had before.
 	written map[Key]int64
+	// answers holds only those that were asked for, and nil for a request that has none yet.
+	answers map[Request]*Event
 
 	// inboxes and listings are as they were loaded. The ids written since are added on reading.
 	inboxes     map[string][]loadedInbox
@@ -81,6 +83,13 @@ func (w *World) Unmet(needs Needs) Needs {
 			unmet.Listings = append(unmet.Listings, listing)
 		}
 	}
+	var requests map[Request]bool
+	for _, request := range needs.Answers {
+		if _, known := w.answers[request]; !known && !requests[request] {
+			put(&requests, request, true)
+			unmet.Answers = append(unmet.Answers, request)
+		}
+	}
 	return unmet
 }
 
@@ -99,6 +108,9 @@ func (w *World) Load(needs Needs, found Found) {
 	for i, listing := range needs.Listings {
 		put(&w.listings, listing, found.Listings[i])
 	}
+	for i, request := range needs.Answers {
+		put(&w.answers, request, found.Answers[i])
+	}
 	for _, key := range needs.Documents {
 		w.learn(key, nil)
 	}
@@ -115,6 +127,12 @@ func (w *World) learn(key Key, document Document) {
 func (w *World) Document(key Key) (document Document, known bool) {
 	document, known = w.documents[key]
 	return document, known
+}
+
+// Answer returns a request's event, or nil if it has none. If known is false it was never loaded.
+func (w *World) Answer(request Request) (event *Event, known bool) {
+	event, known = w.answers[request]
+	return event, known
 }
 
 // InboxView is the start of a player's open mail, with this batch's changes.

@@ -53,19 +53,25 @@ func (t *transaction) unmet(ctx context.Context, commands []*arrival) (state.Nee
 		if err := store.Spend(ctx, keyBytes*len(needs.Documents)); err != nil {
 			return all, err
 		}
-		all.Documents = append(all.Documents, needs.Documents...)
-		all.Inboxes = append(all.Inboxes, needs.Inboxes...)
-		all.Listings = append(all.Listings, needs.Listings...)
+		all.Add(needs)
 	}
 	return t.world.Unmet(all), nil
 }
 
 func (t *transaction) loadShared(ctx context.Context, needs state.Needs) error {
 	found, err := t.tx.Shared(ctx, needs)
-	if err == nil {
-		t.world.Load(needs, found)
+	if err != nil {
+		return err
 	}
-	return err
+	// An answer may be this batch's own, which the ledger does not have yet.
+	if err := t.readAnswers(ctx, needs.Answers); err != nil {
+		return err
+	}
+	for _, request := range needs.Answers {
+		found.Answers = append(found.Answers, t.answers[request].event)
+	}
+	t.world.Load(needs, found)
+	return nil
 }
 
 func (t *transaction) loadAnswers(ctx context.Context, commands []*arrival) error {
@@ -73,11 +79,18 @@ func (t *transaction) loadAnswers(ctx context.Context, commands []*arrival) erro
 	for i, a := range commands {
 		requests[i] = keyOf(a)
 	}
+	t.answers = make(map[store.Request]answer, len(commands))
+	return t.readAnswers(ctx, requests)
+}
+
+func (t *transaction) readAnswers(ctx context.Context, requests []store.Request) error {
+	if len(requests) == 0 {
+		return nil
+	}
 	entries, err := t.tx.Answers(ctx, requests)
 	if err != nil {
 		return err
 	}
-	t.answers = make(map[store.Request]answer, len(commands))
 	for _, entry := range entries {
 		event, err := state.Decode(entry.Event)
 		if err != nil {

@@ -20,7 +20,7 @@ import (
 // what is held, so the two are counted independently.
 type supplies map[string]*supply
 
-type supply struct{ minted, burned, held big.Int }
+type supply struct{ minted, burned, held, owed big.Int }
 
 func (s supplies) of(asset string) *supply {
 	if s[asset] == nil {
@@ -33,10 +33,10 @@ func add(total *big.Int, amount int64) { total.Add(total, big.NewInt(amount)) }
 
 func (s supplies) post(postings []events.Posting) {
 	for _, posting := range postings {
-		if strings.HasPrefix(posting.From, "source:") {
+		if state.Outside(posting.From) {
 			add(&s.of(posting.Asset).minted, posting.Amount)
 		}
-		if strings.HasPrefix(posting.To, "sink:") {
+		if state.Outside(posting.To) {
 			add(&s.of(posting.Asset).burned, posting.Amount)
 		}
 	}
@@ -65,7 +65,7 @@ func (s supplies) balance(findings *findings) []Supply {
 	assets := []Supply{}
 	for _, asset := range slices.Sorted(maps.Keys(s)) {
 		totals := s[asset]
-		assets = append(assets, Supply{asset, totals.minted.String(), totals.burned.String(), totals.held.String()})
+		assets = append(assets, Supply{asset, totals.minted.String(), totals.burned.String(), totals.held.String(), totals.owed.String()})
 		if due := new(big.Int).Sub(&totals.minted, &totals.burned); due.Cmp(&totals.held) != 0 {
 			findings.add(Finding{
 				Check: CheckConservation, Asset: asset, Expected: due.String(), Stored: totals.held.String(),
@@ -82,6 +82,7 @@ func (r *run) countHoldings(document store.Stored) error {
 	switch {
 	case document.Profile != nil:
 		r.supply.holdCurrencies(document.Profile.Currencies)
+		r.countDebts(document.Profile)
 		return r.list("player:"+document.Profile.PlayerID, state.Equipped, slices.Collect(maps.Values(document.Profile.Equipment)))
 	case document.Chunk != nil:
 		var instances []string

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
@@ -26,13 +27,14 @@ type partitionCheck struct {
 
 	survey *eventlog.Survey
 	minted supplies
+	owed   debts
 }
 
 func (p *partitionCheck) check(ctx context.Context) error {
 	if err := p.checkTopic(ctx); err != nil {
 		return err
 	}
-	p.minted = supplies{}
+	p.minted, p.owed = supplies{}, debts{}
 	err := eventlog.Fold{
 		Partition: p.number,
 		Budget:    p.Memory / p.Workers,
@@ -43,9 +45,10 @@ func (p *partitionCheck) check(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.supply.merge(p.minted)
+	maps.Copy(p.postedDebts, p.owed)
 	p.report.Foreign += p.survey.Foreign
 	p.report.Unpublished += max(0, p.position-p.survey.Last.Position)
-	p.survey, p.minted = nil, nil
+	p.survey, p.minted, p.owed = nil, nil, nil
 	return err
 }
 
@@ -81,6 +84,7 @@ func (p *partitionCheck) read(ctx context.Context, first bool, apply func(*state
 		}
 		p.checkEntry(entry, event, encoded)
 		p.minted.post(event.Data.Postings)
+		p.owed.post(event)
 		p.advance(event.Data.Position)
 		return p.expectShared(event.Documents())
 	}

@@ -21,7 +21,7 @@ const (
 	CheckState Check = "state"
 	// CheckHolder: each instance is held once, by its owner.
 	CheckHolder Check = "holder"
-	// CheckConservation: for each asset, what was minted less what was burned is held.
+	// CheckConservation: for each asset, what was minted less what was burned is held, and each debt is as posted.
 	CheckConservation Check = "conservation"
 )
 
@@ -58,6 +58,7 @@ type Supply struct {
 	Minted string `json:"minted"`
 	Burned string `json:"burned"`
 	Held   string `json:"held"`
+	Owed   string `json:"owed"`
 }
 
 // Finding is one disagreement.

@@ -51,7 +51,9 @@ type run struct {
 	mu     sync.Mutex
 	report Report
 	supply supplies
-	done   int64
+
+	postedDebts, storedDebts debts
+	done                     int64
 }
 
 // Run verifies a namespace. An error means that it could not finish, not that it found something.
@@ -64,6 +66,8 @@ func Run(ctx context.Context, config Config) (*Report, error) {
 		spool:    &spool{spillAt: config.Memory / 8 / buckets},
 		findings: findings{count: map[Check]int64{}},
 		supply:   supplies{},
+
+		postedDebts: debts{}, storedDebts: debts{},
 	}
 	defer r.spool.close()
 
@@ -101,6 +105,7 @@ func Run(ctx context.Context, config Config) (*Report, error) {
 	if err := errors.Join(r.compare(ctx), r.checkLedgerEnds(ctx)); err != nil {
 		return nil, err
 	}
+	r.checkDebts()
 	r.report.Assets = r.supply.balance(&r.findings)
 	r.findings.fill(&r.report)
 	r.report.Replaying = append([]int{}, r.report.Replaying...)

@@ -19,7 +19,7 @@ func profileImage(p state.Profile) (image, error) {
 	rest := p
 	rest.PlayerID, rest.Partition, rest.Version, rest.Level, rest.AccountID = "", 0, 0, 0, ""
 	rest.BagSlots, rest.Currencies, rest.Equipment, rest.UpdatedAt = 0, nil, nil, time.Time{}
-	rest.Regen, rest.Broadcasts = nil, nil
+	rest.Regen, rest.Broadcasts, rest.Debts = nil, nil, nil
 	if !reflect.ValueOf(rest).IsZero() {
 		// It has a field that is not written below.
 		return newImage(players, p.PlayerID, "inventoryVersion", p)
@@ -36,6 +36,7 @@ func profileImage(p state.Profile) (image, error) {
 	}
 	body = appendPairs(body, "currencies", p.Currencies, bsoncore.AppendInt64Element)
 	body = appendPairs(body, "regen", p.Regen, bsoncore.AppendInt64Element)
+	body = appendPairs(body, "debts", p.Debts, bsoncore.AppendInt64Element)
 	body = appendPairs(body, "equipment", p.Equipment, bsoncore.AppendStringElement)
 	body = appendMark(body, p.Broadcasts)
 	body = bsoncore.AppendTimeElement(body, "updatedAt", p.UpdatedAt)

@@ -17,6 +17,7 @@ func TestHandEncodedDocumentsEqualReflectedOnes(t *testing.T) {
 	profile := state.Profile{
 		PlayerID: "a.b", Partition: 3, Version: 1 << 40, Level: 1 << 33, AccountID: "$x", BagSlots: 7, UpdatedAt: at,
 		Restriction: &state.Restriction{Scope: "all", Since: at}, Broadcasts: &state.BroadcastMark{Seen: 9, Waiting: []int64{2, 7}},
+		Debts:      map[string]int64{"item:a.b": 3},
 		Regen:      map[string]int64{"gem": 1 << 40},
 		Currencies: map[string]int64{"gold": 5, "gem": 1 << 52}, Equipment: map[string]string{"weapon": "i1", "helmet": "i2"},
 	}

@@ -33,7 +33,7 @@ var (
 		"instances":  list(maxEntries, nil),
 	})
 
-	profileShape   = object(fields{"inventoryVersion": count, "currencies": wallet, "regen": wallet, "equipment": list(maxEntries, nil)})
+	profileShape   = object(fields{"inventoryVersion": count, "currencies": wallet, "regen": wallet, "debts": wallet, "equipment": list(maxEntries, nil)})
 	chunkShape     = object(fields{"slots": list(state.ChunkSlots, object(fields{"quantity": count}))})
 	counterShape   = object(fields{"value": count})
 	instanceShape  = object(fields{"upgradeLevel": count, "durability": count, "affixes": list(maxEntries, nil)})

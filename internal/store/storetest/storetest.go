@@ -133,6 +133,7 @@ func (f *fixture) player(name string, version, gold int64) state.Owned {
 	return state.Owned{
 		Profile: state.Profile{
 			PlayerID: id, Partition: f.home, Version: version, Level: 3, AccountID: "account", BagSlots: 300, UpdatedAt: noon,
+			Debts:      map[string]int64{"item:a.b": 3},
 			Regen:      map[string]int64{"a.b": noon.UnixMilli()},
 			Currencies: map[string]int64{"gold": gold, "a.b": 1, "$x": commands.MaxAmount}, Equipment: map[string]string{"weapon": "sword"},
 		},
