@@ -9,33 +9,41 @@ import (
 // collect hands the player goods that they asked for from an escrow. All must fit, apart from
 // what duplicates arrive as.
 func (d *draft) collect(goods commands.Goods, escrow string) error {
-	var coming arriving
-	var copies commands.Goods
-	kept := commands.Goods{Currencies: goods.Currencies}
-	instances, err := d.instances(goods.Instances)
+	kept, copies, err := d.splitGoods(goods)
 	if err != nil {
 		return err
 	}
-	if kept.Items, copies.Items, err = d.splitCopies(goods.Items, &coming); err != nil {
+	if err := d.receive(kept, escrow); err != nil {
 		return err
+	}
+	return d.convertCopies(copies, escrow)
+}
+
+// splitGoods divides goods that exist into those that the player may own and those past maxOwned.
+func (d *draft) splitGoods(goods commands.Goods) (kept, copies commands.Goods, _ error) {
+	var coming arriving
+	kept.Currencies = goods.Currencies
+	instances, err := d.instances(goods.Instances)
+	if err != nil {
+		return kept, copies, err
+	}
+	if kept.Items, copies.Items, err = d.splitCopies(goods.Items, &coming); err != nil {
+		return kept, copies, err
 	}
 	for _, instance := range instances {
 		if err := d.checkUnlapsed(instance); err != nil {
-			return err
+			return kept, copies, err
 		}
 		switch n, err := d.excess(instance.TemplateID, 1, &coming); {
 		case err != nil:
-			return err
+			return kept, copies, err
 		case n > 0:
 			copies.Instances = append(copies.Instances, instance.InstanceID)
 		default:
 			kept.Instances = append(kept.Instances, instance.InstanceID)
 		}
 	}
-	if err := d.receive(kept, escrow); err != nil {
-		return err
-	}
-	return d.convertCopies(copies, escrow)
+	return kept, copies, nil
 }
 
 // sifted divides a mail's goods before a claim places them.

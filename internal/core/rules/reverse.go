@@ -35,6 +35,10 @@ func reversalID(r state.Request) string {
 }
 
 func (d *draft) adminReverse(c commands.AdminReverse) error {
+	// A refund could never leave a closed account.
+	if r := d.restriction(); r.IsClosed() {
+		return restricted(d.request.PlayerID, r)
+	}
 	original, err := d.reversible(state.Request{PlayerID: d.request.PlayerID, ID: c.RequestID})
 	if err != nil {
 		return err

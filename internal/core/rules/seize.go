@@ -66,12 +66,13 @@ func (d *draft) adminClose(c commands.AdminClose) error {
 	if err != nil {
 		return err
 	}
-	if err := d.checkLive(holder); err != nil {
-		return err
+	// Mail may outlive its deadline, while its recipient is restricted.
+	mail, isMail := holder.(*state.Mail)
+	if escrow := state.EscrowOf(holder); escrow.Status != state.Open || !isMail && d.overdue(escrow) {
+		return closed(holder)
 	}
 	account, goods := holder.Holds()
 	d.notifyParties(holder, events.NoticeClosed)
-	mail, isMail := holder.(*state.Mail)
 	switch {
 	case !isMail:
 		return d.shut(holder, goods)

@@ -232,13 +232,22 @@ func (d *draft) revive(id, sink string) (back bool, _ error) {
 }
 
 // refund hands the player goods from an account, and mails all that does not fit, whatever its cap says.
+// That includes copies past maxOwned, which then wait as they are.
 func (d *draft) refund(goods commands.Goods, from string) error {
-	placed, err := d.place(goods, math.MaxInt, maxChangedSlots-len(d.staked))
+	kept, copies, err := d.splitGoods(goods)
+	if err != nil {
+		return err
+	}
+	placed, err := d.place(kept, math.MaxInt, maxChangedSlots-len(d.staked))
 	if err != nil {
 		return err
 	}
 	if err := d.arrive(placed, from); err != nil {
 		return err
 	}
-	return d.mailOverflow(placed.rest, from)
+	rest, err := merged(placed.rest, copies)
+	if err != nil {
+		return err
+	}
+	return d.mailOverflow(rest, from)
 }

@@ -31,11 +31,13 @@ type clients struct {
 	parties []string
 	// swords maps a player to the instances that they were last seen to receive.
 	swords map[string][]string
+	// moved maps a player to their requests that moved goods.
+	moved map[string][]string
 }
 
 // planCommands sends in bursts, so that partitions race for the same documents.
 func (s *simulation) planCommands(end time.Time) {
-	s.clients = clients{sent: s.clients.sent, waiting: map[request]bool{}, swords: map[string][]string{}, orders: []string{"none"}, trades: []string{"none"}, mail: []string{"none"}, parties: players}
+	s.clients = clients{sent: s.clients.sent, waiting: map[request]bool{}, swords: map[string][]string{}, moved: map[string][]string{}, orders: []string{"none"}, trades: []string{"none"}, mail: []string{"none"}, parties: players}
 	setUp := []commands.Payload{commands.GuildCreate{GuildID: guildID}}
 	for i, player := range players {
 		s.request(commands.Command{PlayerID: player, Payload: commands.Grant{
@@ -118,6 +120,9 @@ func (s *simulation) receive(result events.Result) {
 	if slices.ContainsFunc(result.Draws, func(draw events.Draw) bool { return draw.Duplicate }) {
 		s.seen["duplicate drawn"]++
 	}
+	if len(result.Postings) > 0 {
+		c.moved[result.PlayerID] = append(c.moved[result.PlayerID], result.RequestID)
+	}
 	for _, posting := range result.Postings {
 		if posting.From == "source:broadcast" {
 			s.seen[posting.From]++
@@ -190,6 +195,9 @@ func (s *simulation) invent(theme, phase int) commands.Command {
 	command := commands.Command{PlayerID: player, Payload: pick(s, choices[theme][phase])}
 	if s.Gacha != nil && phase == racing {
 		command.Payload = cmp.Or(s.inventGacha(player, theme), command.Payload)
+	}
+	if phase == racing && s.oneIn(6) {
+		command = s.inventStaff(player, theme, goods)
 	}
 	if phase == racing && s.oneIn(8) {
 		command.OnceKey = "receipt"

@@ -14,8 +14,13 @@ type purchase struct {
 	day int64
 }
 
+type use struct {
+	purchase
+	count int64
+}
+
 // checkLimits holds a player to the catalog's caps, maxOwned and limits on offers.
-func (m *model) checkLimits(event *events.Event) {
+func (m *model) checkLimits(event *events.Event, known *history) {
 	account := "player:" + event.Subject
 	for _, posting := range event.Data.Postings {
 		if held := m.books[holding{account, posting.Asset}]; held > m.mostOf(posting.Asset) {
@@ -29,6 +34,7 @@ func (m *model) checkLimits(event *events.Event) {
 		}
 		count := func(day, limit int64) {
 			key := purchase{event.Subject, step.OfferID, day}
+			known.counted = append(known.counted, use{key, step.Count})
 			if m.bought[key] += step.Count; m.bought[key] > limit {
 				m.failf("bounded", "%+v was bought %d times", key, m.bought[key])
 			}

@@ -30,6 +30,7 @@ type model struct {
 	spent    map[string]bool
 	bought   map[purchase]int64
 	books    books
+	owed     books
 	claimed  map[broadcastClaim]bool
 	// closed has the accounts of closed players.
 	closed map[string]bool
@@ -42,6 +43,9 @@ type history struct {
 	// reused is set if the id also came with another payload.
 	reused bool
 	event  *events.Data
+	// counted is what the event added to limits, which its reversal frees.
+	counted  []use
+	reversed bool
 }
 
 type command struct {
@@ -76,7 +80,7 @@ func (b books) post(posting events.Posting) (asset string) {
 
 func newModel(c *catalog.Catalog, failf func(promise, format string, args ...any)) *model {
 	return &model{catalog: c, failf: failf, requests: map[request]*history{}, versions: map[string]int64{}, spent: map[string]bool{}, bought: map[purchase]int64{}, books: books{},
-		claimed: map[broadcastClaim]bool{}, closed: map[string]bool{}}
+		claimed: map[broadcastClaim]bool{}, owed: books{}, closed: map[string]bool{}}
 }
 
 func (m *model) position(partition int) int64 { return int64(len(m.events[partition])) }
@@ -119,7 +123,8 @@ func (m *model) published(partition int, value []byte) string {
 		known.event, m.queues[partition] = data, queue[1:]
 		m.events[partition] = append(m.events[partition], value)
 		m.apply(event.Subject, known.first, data)
-		m.checkLimits(&event)
+		m.checkLimits(&event, known)
+		m.checkTakingBack(&event)
 		m.checkPlayers(&event)
 	}
 	return event.Type

@@ -82,6 +82,7 @@ func TestSeeds(t *testing.T) {
 		expected = append(expected, "conflict", "database lost", "replay in place", "backup restored",
 			"unpublished events lost", "superseded replay", "verified with unpublished events",
 			"closed", events.TypeMailDeclined, events.TypeOrderBought, events.TypeBidPlaced, events.TypeTradeAccepted,
+			events.TypeCommandReversed, events.TypeGoodsRevoked, events.TypeGoodsSeized, events.TypeEscrowClosed, events.SinkDebt,
 			"restricted", "sink:close", "source:broadcast", events.TypeBroadcastWithdrawn)
 	}
 	for _, what := range expected {

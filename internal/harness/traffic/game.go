@@ -60,4 +60,5 @@ var gachaActivities = []activity{
 	{6, (*Generator).fuse}, {2, (*Generator).rent}, {4, (*Generator).wield}, {3, (*Generator).engrave},
 	{8, (*Generator).payFee}, {2, (*Generator).tidyBag},
 	{8, (*Generator).declineGift}, {6, (*Generator).raiseBid}, {2, (*Generator).raid},
+	{2, (*Generator).reverse}, {2, (*Generator).punish},
 }

@@ -34,7 +34,7 @@ func play(t *testing.T, g *Generator, count, lag int, copies func(i int) int) []
 // playOn does so in the earliest format that a catalog allows.
 func playOn(t *testing.T, goods *catalog.Catalog, g *Generator, count, lag int, copies func(i int) int) []played {
 	world := state.NewWorld()
-	history := make([]played, count)
+	history, ledger := make([]played, count), map[string]*state.Event{}
 	for i := range history {
 		command := g.Next()
 		record, err := command.MarshalJSON()
@@ -51,11 +51,16 @@ func playOn(t *testing.T, goods *catalog.Catalog, g *Generator, count, lag int, 
 		for decision.Event == nil {
 			// The world has seen every command, so whatever it lacks does not exist.
 			missing := decision.Missing
-			world.Load(missing, state.Found{Inboxes: make([][]*state.Mail, len(missing.Inboxes)), Listings: make([][]string, len(missing.Listings))})
+			found := state.Found{Inboxes: make([][]*state.Mail, len(missing.Inboxes)), Listings: make([][]string, len(missing.Listings))}
+			for _, earlier := range missing.Answers {
+				found.Answers = append(found.Answers, ledger[earlier.ID])
+			}
+			world.Load(missing, found)
 			decision, err = rules.Decide(world, request, setting)
 			require.NoError(t, err)
 		}
 		world.Apply(decision.Event)
+		ledger[request.CanonicalID] = decision.Event
 		history[i] = played{command, decision.Event.Result()}
 		if i >= lag {
 			for range copies(i) {
@@ -134,7 +139,7 @@ func TestTheGachaPlayersUseEveryNewRule(t *testing.T) {
 		}
 	}
 	assert.Greater(t, float64(applied)/float64(len(history)), 0.9, "%v", rejected)
-	want := slices.AppendSeq([]string{"topUp", "limit_reached", "source:regen", "sink:overflow", "duplicate", "pity", "item:greatsword", "item:rental"}, maps.Keys(gacha.Offers))
+	want := slices.AppendSeq([]string{"topUp", "limit_reached", "source:regen", "sink:overflow", "sink:debt", "duplicate", "pity", "item:greatsword", "item:rental"}, maps.Keys(gacha.Offers))
 	for _, definition := range rules.Definitions() {
 		if definition.Since > format.One && !definition.Staff && !strings.HasPrefix(definition.Type, "system.") {
 			want = append(want, definition.Type)

@@ -16,6 +16,7 @@ func (g *Generator) Observe(command commands.Command, result events.Result) {
 		p.learnRejection(command.Payload, result.Error)
 	case result.Status == events.Applied:
 		p.learnHoldings(command, result)
+		p.learnReversible(command)
 		g.learnShared(p, command.Payload, result.Created)
 	}
 	p.version = max(p.version, result.Version)
@@ -41,9 +42,13 @@ func (p *player) forgetStack(slot int) {
 func (p *player) learnHoldings(command commands.Command, result events.Result) {
 	account := "player:" + p.id
 	for _, posting := range result.Postings {
-		if posting.To == account && posting.InstanceID == "" {
-			_, id, _ := strings.Cut(posting.Asset, ":")
+		switch _, id, _ := strings.Cut(posting.Asset, ":"); {
+		case posting.InstanceID != "":
+		case posting.To == account:
 			p.stock[id] += posting.Amount
+		case posting.From == account && (posting.To == events.SinkDebt || strings.HasPrefix(posting.To, "source:")):
+			// The player had not set this aside.
+			p.stock[id] = max(0, p.stock[id]-posting.Amount)
 		}
 	}
 	current := command.RequestID == p.lastRequest

@@ -23,6 +23,8 @@ type player struct {
 
 	// bought counts the purchases of what has a limit.
 	bought map[string]int
+	// lastPurchase and lastReceipt are applied requests that staff have not reversed.
+	lastPurchase, lastReceipt string
 	// lastGift is the latest mail from another player.
 	lastGift      string
 	raiding       bool

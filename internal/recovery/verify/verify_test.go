@@ -40,7 +40,7 @@ func TestVerify(t *testing.T) {
 	report := r.Verify(t)
 	require.NoError(t, report.Err())
 	require.Equal(t, []int64{2, 1}, report.Positions)
-	require.Equal(t, verify.Supply{Asset: "currency:gold", Minted: "100", Burned: "0", Held: "100"}, report.Assets[0])
+	require.Equal(t, verify.Supply{Asset: "currency:gold", Minted: "100", Burned: "0", Held: "100", Owed: "0"}, report.Assets[0])
 	healthy := r.Backup(t)
 
 	fill := strings.NewReplacer("ANN", ann, "BOB", bob, "EVE", r.Player("eve", 0), "SWORD", sword, "MAIL", mail).Replace
@@ -64,6 +64,10 @@ func TestVerify(t *testing.T) {
 		{"a balance too large to sum in 64 bits", rig.Update("players", `{"_id":"BOB"}`, `{"$set":{"currencies":[{"k":"gold","v":9223372036854775807}]}}`),
 			merge("BOB", "profile", `{"currencies":{"gold":9223372036854775807}}`), []string{
 				"field currencies.gold: stored 9223372036854775807, but the events give nothing", "but 9223372036854775907 is held",
+			}, 1},
+		{"a forged debt", rig.Update("players", `{"_id":"BOB"}`, `{"$set":{"debts":[{"k":"currency:gem","v":4}]}}`),
+			merge("BOB", "profile", `{"debts":{"currency:gem":4}}`), []string{
+				"player BOB, profile, field debts", "conservation: player BOB, currency:gem: the postings leave a debt of 0, but 4 is owed",
 			}, 1},
 		{"a version raised", rig.Update("players", `{"_id":"ANN"}`, `{"$inc":{"inventoryVersion":50}}`),
 			`UPDATE player_documents SET version = 52, body = body::jsonb || '{"inventoryVersion":52}' WHERE player_id = 'ANN' AND part = 'profile'`, []string{"field inventoryVersion: stored 52"}, 0},
