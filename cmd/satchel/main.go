@@ -23,6 +23,8 @@ type commandLine struct {
 
 	Catalog catalogCommand `cmd:"" help:"Check a catalog, or print its drop rates."`
 
+	Mail mailCommand `cmd:"" help:"Mail goods to a list of players, or to all."`
+
 	Replay    replayCommand    `cmd:"" help:"Rebuild the state and the ledger from the events."`
 	Verify    verifyCommand    `cmd:"" help:"Check that state, ledger and events agree, and that everything is conserved."`
 	Republish republishCommand `cmd:"" help:"Append from the ledger what the event topic lacks."`
@@ -33,6 +35,7 @@ type commandLine struct {
 
 	Show    showCommand    `cmd:"" help:"Print all that a player holds."`
 	History historyCommand `cmd:"" help:"Print what happened to a player, newest first."`
+	Export  exportCommand  `cmd:"" help:"Write all that is held about a player, as JSON."`
 	Views   viewsCommand   `cmd:"" help:"List or rebuild the views."`
 }
 

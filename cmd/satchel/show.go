@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ import (
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -25,35 +28,45 @@ type showCommand struct {
 	JSON   bool   `help:"Print a JSON object."`
 }
 
+const shownMail = 200
+
 // inventory is all that a player holds, as of one moment.
 type inventory struct {
 	gateway.Profile
 	Slots     []events.Slot     `json:"slots"`
 	Instances []events.Instance `json:"instances"`
+	// Inbox is its first page.
+	Inbox    []*state.Mail `json:"inbox,omitempty"`
+	MoreMail bool          `json:"moreMail,omitzero"`
 }
 
 func (c showCommand) Run(ctx context.Context, env *service.Env) error {
 	if err := intake.CheckID(c.Player); err != nil {
 		return fmt.Errorf("the player's id %w", err)
 	}
-	store := env.State()
-	definitions, err := gateway.LatestCatalog(ctx, store)
+	db := env.State()
+	definitions, err := gateway.LatestCatalog(ctx, db)
 	if err != nil {
 		return err
 	}
 	if definitions.Hash == "" {
 		fmt.Fprintf(os.Stderr, "warning: no processor has run in namespace %q of this database, so it has no catalog to give names and the default bag size\n", env.Namespace)
 	}
-	held, err := store.Inventory(ctx, c.Player)
+	held, err := db.Inventory(ctx, c.Player)
 	if err != nil {
 		return err
 	}
-	shown := inventory{gateway.PresentProfile(held.Profile, definitions), held.Slots, held.Instances}
+	inbox, err := store.Inboxes{Players: db, Documents: db, Escrows: db}.Page(ctx, c.Player, time.Now(), store.Paging{Limit: shownMail})
+	if err != nil {
+		return err
+	}
+	shown := inventory{gateway.PresentProfile(held.Profile, definitions), held.Slots, held.Instances, inbox.Items, inbox.Next != ""}
 	if c.JSON {
 		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), shown, json.Deterministic(true))
 	}
 	table := newTable()
 	shown.print(table, definitions)
+	shown.printInbox(table)
 	return table.Flush()
 }
 
@@ -62,6 +75,15 @@ func (v inventory) print(table io.Writer, definitions *catalog.Catalog) {
 	fmt.Fprintf(table, "Player %s: version %d, level %d, %d of %d bag slots filled\n", v.PlayerID, v.Version, v.Level, len(v.Slots), v.BagSlots)
 	if v.AccountID != "" {
 		fmt.Fprintf(table, "Account %s\n", v.AccountID)
+	}
+	switch r := v.Restriction; {
+	case r == nil:
+	case r.Closing:
+		fmt.Fprintln(table, "Closed, and still being cleared")
+	case r.Closed:
+		fmt.Fprintln(table, "Closed")
+	default:
+		fmt.Fprintf(table, "Restricted (%s), ends %s\n", r.Scope, describeDeadline(r.Until))
 	}
 	v.printWallet(table)
 
@@ -108,6 +130,18 @@ func (v inventory) printWallet(table io.Writer) {
 	}
 	for _, asset := range slices.Sorted(maps.Keys(v.Debts)) {
 		fmt.Fprintf(table, "%s\t%d\n", asset, v.Debts[asset])
+	}
+}
+
+func (v inventory) printInbox(table io.Writer) {
+	if len(v.Inbox) > 0 {
+		fmt.Fprintln(table, "\nMAIL\tCAUSE\tFROM\tMESSAGE\tEXPIRES\tGOODS")
+	}
+	for _, m := range v.Inbox {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", m.ID, m.Cause, cmp.Or(m.From, "-"), cmp.Or(m.MessageKey, "-"), describeDeadline(m.ExpiresAt), describeMailed(m.Goods))
+	}
+	if v.MoreMail {
+		fmt.Fprintln(table, "There is more mail: satchel export lists it all.")
 	}
 }
 

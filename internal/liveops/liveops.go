@@ -45,12 +45,16 @@ const answerPatience = 30 * time.Second
 // Send waits for a command's result, and returns a rejection as its *events.Error too. With no
 // result the error is the sender's, client.ErrOutcomeUnknown, and says that the command may still apply.
 func (a Action) Send(ctx context.Context, sender Sender, playerID string, payload commands.Payload) (events.Result, error) {
+	return send(ctx, sender, a.Command(playerID, payload))
+}
+
+func send(ctx context.Context, sender Sender, command commands.Command) (events.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerPatience)
 	defer cancel()
-	result, err := sender.Do(ctx, a.Command(playerID, payload))
+	result, err := sender.Do(ctx, command)
 	if _, rejected := errors.AsType[*events.Error](err); err != nil && !rejected && ctx.Err() != nil {
 		err = fmt.Errorf("%s has no answer yet, and may still apply: no processor runs, or the partition of %q is behind or stopped (%w)",
-			payload.CommandType(), playerID, err)
+			command.Payload.CommandType(), command.PlayerID, err)
 	}
 	return result, err
 }

@@ -13,6 +13,8 @@ import (
 
 // PlayerReader reads what one player holds.
 type PlayerReader interface {
+	// Existing returns, in any order, those of the players who have had a command applied.
+	Existing(ctx context.Context, playerIDs []string) ([]string, error)
 	// Lobby reads a profile and one chunk of the bag. It leaves Instances empty.
 	Lobby(ctx context.Context, playerID string, chunk int) (Holdings, error)
 	// BagPage is Lobby with the instances that are in the chunk, by id.

@@ -133,3 +133,12 @@ func (s *Store) Answer(ctx context.Context, request store.Request) (*store.Entry
 	}
 	return &found[0], err
 }
+
+// Existing implements store.PlayerReader.
+func (s *Store) Existing(ctx context.Context, playerIDs []string) (existing []string, _ error) {
+	found, err := findAll[state.Profile](ctx, s.db.Collection(players), oneOf("_id", playerIDs), options.Find().SetProjection(ascending("playerId")))
+	for _, profile := range found {
+		existing = append(existing, profile.PlayerID)
+	}
+	return existing, err
+}

@@ -93,3 +93,15 @@ func (s *Store) PlayerInstances(ctx context.Context, playerID, location, templat
 	}
 	return page[*state.Instance](ctx, s, l, paging)
 }
+
+// Existing implements store.PlayerReader.
+func (s *Store) Existing(ctx context.Context, playerIDs []string) (existing []string, err error) {
+	err = s.read(ctx, func(t *trip) {
+		var id string
+		t.each(t.add("SELECT player_id FROM NS.player_documents WHERE player_id = ANY($1) AND part = $2", playerIDs, profilePart), []any{&id}, func() error {
+			existing = append(existing, id)
+			return nil
+		})
+	})
+	return existing, err
+}

@@ -178,6 +178,9 @@ var readerDuties = []struct {
 			f.NoError(f.commit(f.batch(f.home, changes, entry)))
 
 			same(f, []state.Owned{player}, f.players(name))
+			existing, err := db.Existing(f.Context(), []string{f.id(name), f.id("absent")})
+			f.NoError(err)
+			f.Equal([]string{f.id(name)}, existing)
 			tx := f.begin()
 			found, err := tx.Shared(f.Context(), state.Needs{Inboxes: []state.Inbox{{PlayerID: mail.To, Limit: 9, Room: &state.Room{At: noon, Currencies: []string{name}}}}})
 			f.NoError(err)
