@@ -22,6 +22,12 @@ import (
 type catalogCommand struct {
 	Check catalogCheck `cmd:"" help:"List a catalog's problems and warnings, with line numbers."`
 	Odds  catalogOdds  `cmd:"" help:"Print a loot table's drop rates, with and without pity."`
+
+	Publish  catalogPublish  `cmd:"" help:"Check a catalog, show what it changes, and put it in force."`
+	List     catalogList     `cmd:"" help:"List the published versions."`
+	Diff     catalogDiff     `cmd:"" help:"Show what differs between two catalogs."`
+	Rollback catalogRollback `cmd:"" help:"Put an earlier version in force again."`
+	Cancel   catalogCancel   `cmd:"" help:"Withdraw a scheduled version."`
 }
 
 type catalogCheck struct {
@@ -29,23 +35,32 @@ type catalogCheck struct {
 	Strict bool   `help:"Fail on warnings too."`
 }
 
-func (c catalogCheck) Run() error {
+// checkCatalog prints a file's problems and warnings, and says whether it has the latter.
+func checkCatalog(file string) (loaded *catalog.Catalog, text []byte, warned bool, _ error) {
 	// Read takes an empty path for the built-in catalog, which would pass a script's unset variable.
-	if c.File == "" {
-		return errors.New("the catalog's file name is empty")
+	if file == "" {
+		return nil, nil, false, errors.New("the catalog's file name is empty")
 	}
-	loaded, warnings, err := catalog.Check(c.File, time.Now())
+	loaded, text, warnings, err := catalog.Check(file, time.Now())
 	if err != nil {
-		return listProblems(err)
+		return nil, nil, false, listProblems(err)
 	}
 	for i := range warnings {
 		warnings[i].Message = "warning: " + warnings[i].Message
 	}
 	if len(warnings) > 0 {
-		fmt.Fprintln(os.Stderr, &catalog.Error{File: c.File, Problems: warnings})
-		if c.Strict {
-			return errors.New("the catalog has warnings, and --strict allows none")
-		}
+		fmt.Fprintln(os.Stderr, &catalog.Error{File: file, Problems: warnings})
+	}
+	return loaded, text, len(warnings) > 0, nil
+}
+
+func (c catalogCheck) Run() error {
+	loaded, _, warned, err := checkCatalog(c.File)
+	if err != nil {
+		return err
+	}
+	if warned && c.Strict {
+		return errors.New("the catalog has warnings, and --strict allows none")
 	}
 	fmt.Printf("%s: ok, hash %s (currencies %d, items %d, offers %d, recipes %d, loot tables %d)\n", c.File, loaded.Hash,
 		len(loaded.Currencies), len(loaded.Items), len(loaded.Offers), len(loaded.Recipes), len(loaded.Loot))

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/satchel/satchel/internal/app/gateway"
 	"github.com/satchel/satchel/internal/app/service"
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/liveops"
 	"github.com/satchel/satchel/internal/liveops/idlist"
 )
@@ -35,14 +35,14 @@ func (c mailSendCommand) Run(ctx context.Context, env *service.Env) error {
 	if err := liveops.RequireFormat(ctx, db, "satchel mail"); err != nil {
 		return err
 	}
-	definitions, err := gateway.LatestCatalog(ctx, db)
+	inUse, err := liveops.ReadInUse(ctx, db, new(catalog.Catalog))
 	if err != nil {
 		return err
 	}
-	if definitions.Hash == "" {
+	if inUse.Catalog.Hash == "" {
 		return fmt.Errorf("no processor has run in namespace %q of this database, so it has no players", env.Namespace)
 	}
-	recipients, err := mailing.Plan(ctx, db, definitions, list.IDs)
+	recipients, err := mailing.Plan(ctx, db, inUse.Catalog, list.IDs)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,8 @@ type commandLine struct {
 
 	Partition partitionCommand `cmd:"" help:"Let a stopped partition go on."`
 
-	Catalog catalogCommand `cmd:"" help:"Check a catalog, or print its drop rates."`
+	Catalog catalogCommand `cmd:"" help:"Check, publish or roll back a catalog."`
+	Switch  switchCommand  `cmd:"" help:"Switch a command, an offer, loot or transfers off and on."`
 
 	Mail mailCommand `cmd:"" help:"Mail goods to a list of players, or to all."`
 

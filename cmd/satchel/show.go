@@ -11,14 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/satchel/satchel/internal/app/gateway"
 	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/liveops"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -45,10 +43,11 @@ func (c showCommand) Run(ctx context.Context, env *service.Env) error {
 		return fmt.Errorf("the player's id %w", err)
 	}
 	db := env.State()
-	definitions, err := gateway.LatestCatalog(ctx, db)
+	inUse, err := liveops.ReadInUse(ctx, db, new(catalog.Catalog))
 	if err != nil {
 		return err
 	}
+	definitions := inUse.Catalog
 	if definitions.Hash == "" {
 		fmt.Fprintf(os.Stderr, "warning: no processor has run in namespace %q of this database, so it has no catalog to give names and the default bag size\n", env.Namespace)
 	}
@@ -62,7 +61,7 @@ func (c showCommand) Run(ctx context.Context, env *service.Env) error {
 	}
 	shown := inventory{gateway.PresentProfile(held.Profile, definitions), held.Slots, held.Instances, inbox.Items, inbox.Next != ""}
 	if c.JSON {
-		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), shown, json.Deterministic(true))
+		return printIndented(shown)
 	}
 	table := newTable()
 	shown.print(table, definitions)

@@ -49,3 +49,17 @@ func connect(ctx context.Context, env *service.Env) (*client.Client, error) {
 	}
 	return env.NewClient()
 }
+
+// act gives do a client and a new action.
+func (f StaffFlags) act(ctx context.Context, env *service.Env, command string, do func(liveops.Sender, liveops.Action) error) error {
+	action, err := f.action(command)
+	if err != nil {
+		return err
+	}
+	sender, err := connect(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer sender.Close()
+	return do(sender, action)
+}

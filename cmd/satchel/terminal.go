@@ -5,6 +5,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // newTable aligns tab-separated cells on standard output, once it is flushed.
@@ -23,4 +26,8 @@ func excerpt(text string, length int) string {
 		cell.WriteRune(r)
 	}
 	return cell.String()
+}
+
+func printIndented[T any](value T) error {
+	return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), value, json.Deterministic(true))
 }

@@ -90,15 +90,6 @@ func Find[D interface {
 	return found, err
 }
 
-// ReadControls returns the zero value until staff have set something.
-func ReadControls(ctx context.Context, reader DocumentReader) (state.Controls, error) {
-	controls, err := Find[*state.Controls](ctx, reader, state.ControlsKey.ID)
-	if controls == nil {
-		return state.Controls{}, err
-	}
-	return *controls, err
-}
-
 // Holdings is a player's profile with some or all of the bag.
 // A player with no applied command has level 1, version 0 and nothing else.
 type Holdings struct {

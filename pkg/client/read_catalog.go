@@ -102,6 +102,8 @@ type CatalogOffer struct {
 	LimitPerPlayer int64          `json:"limitPerPlayer,omitzero"`
 	From           time.Time      `json:"from,omitzero"`
 	Until          time.Time      `json:"until,omitzero"`
+	// Disabled is set while staff have switched it off, or its loot, or all purchases.
+	Disabled bool `json:"disabled,omitzero"`
 }
 
 // CatalogRecipe defines a recipe.
@@ -121,6 +123,8 @@ type CatalogLoot struct {
 	Drops   []CatalogPrize `json:"drops,omitempty"`
 	From    time.Time      `json:"from,omitzero"`
 	Until   time.Time      `json:"until,omitzero"`
+	// Disabled is set while staff have switched it off, or a table that it may open.
+	Disabled bool `json:"disabled,omitzero"`
 }
 
 // CatalogPrize is an entry, which has a Weight, or a drop, which has a Chance.

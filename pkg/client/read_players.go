@@ -115,6 +115,8 @@ type Offer struct {
 	RequirementsMet bool      `json:"requirementsMet"`
 	// Unmet is the rejection that names what is missing.
 	Unmet *events.Error `json:"unmet,omitempty"`
+	// Disabled is set while staff have switched it off, or its loot, or all purchases.
+	Disabled bool `json:"disabled,omitzero"`
 }
 
 // Offers reads the offers that are open, by id.

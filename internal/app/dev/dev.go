@@ -18,7 +18,7 @@ import (
 // Flags are those of `satchel dev`.
 type Flags struct {
 	Dir          string        `default:".satchel" help:"Folder that keeps the data and the tokens."`
-	Catalog      string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
+	Catalog      string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. If not given, the published catalog, or the built-in example until there is one."`
 	Topics       string        `placeholder:"FILE" help:"Topics file. The built-in topics.yaml if not given."`
 	Store        servers.Store `enum:",mongo,postgres" default:"" placeholder:"NAME" help:"The database of a new folder: mongo (the default) or postgres. A folder remembers its own."`
 	KafkaPort    uint16        `default:"9092" help:"The broker's port. 0 picks a free one."`

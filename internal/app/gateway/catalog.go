@@ -5,57 +5,14 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/text/language"
 
 	"github.com/satchel/satchel/internal/core/catalog"
-	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/pkg/commands"
 )
-
-// catalogRecheck is how long the gateway may go on using a catalog that has been replaced.
-const catalogRecheck = 2 * time.Second
-
-// catalogCache keeps the catalog off the path of most requests.
-type catalogCache struct {
-	store  store.CatalogReader
-	cached atomic.Pointer[checkedCatalog]
-}
-
-type checkedCatalog struct {
-	catalog *catalog.Catalog
-	at      time.Time
-}
-
-// latest returns an empty catalog until a processor has stored one.
-func (c *catalogCache) latest(ctx context.Context) (*catalog.Catalog, error) {
-	if cached := c.cached.Load(); cached != nil {
-		// One caller wins the swap and checks. The others do not wait for it.
-		if time.Since(cached.at) < catalogRecheck || !c.cached.CompareAndSwap(cached, &checkedCatalog{cached.catalog, time.Now()}) {
-			return cached.catalog, nil
-		}
-		if hash, err := c.store.LatestCatalogHash(ctx); err != nil || hash == cached.catalog.Hash {
-			return cached.catalog, err
-		}
-	}
-	latest, err := LatestCatalog(ctx, c.store)
-	if err == nil && latest.Hash != "" {
-		c.cached.Store(&checkedCatalog{latest, time.Now()})
-	}
-	return latest, err
-}
-
-// LatestCatalog returns the catalog last put to use, or an empty one if no processor has started.
-func LatestCatalog(ctx context.Context, reader store.CatalogReader) (*catalog.Catalog, error) {
-	text, err := reader.LatestCatalog(ctx)
-	if text == nil {
-		return &catalog.Catalog{}, err
-	}
-	return catalog.Parse(text)
-}
 
 // NameIn returns a name in the first of the languages that it has. Failing that, it takes the plain
 // text, then English, then any language, then id.
@@ -160,14 +117,16 @@ func (g *gateway) readCatalog(ctx context.Context, in *catalogInput) (catalogNam
 	if err != nil {
 		return catalogNames{}, huma.Error422UnprocessableEntity("language must be a tag such as en or ko-KR.")
 	}
-	latest, err := g.catalogs.latest(ctx)
+	inUse, err := g.catalogs.current(ctx)
 	if err != nil {
 		return catalogNames{}, err
 	}
+	latest := inUse.Catalog
 	if latest.Hash == "" {
 		return catalogNames{}, huma.Error404NotFound("No processor has stored a catalog yet.")
 	}
 	names := catalogEconomyOf(latest)
+	names.markDisabled(rules.NewSwitches(&inUse.Controls, latest))
 	suited := understood(names.Languages, wanted)
 	names.Currencies = inOrder(latest.Currencies, func(id string, c *catalog.Currency) currencyName {
 		named := currencyName{id, NameIn(c.Name, suited, id), c.Cap, c.Bound, "mail", (*catalogRegen)(c.Regen)}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -51,6 +52,7 @@ type catalogOffer struct {
 	LimitPerPlayer int64               `json:"limitPerPlayer,omitzero"`
 	From           time.Time           `json:"from,omitzero"`
 	Until          time.Time           `json:"until,omitzero"`
+	Disabled       bool                `json:"disabled,omitzero" doc:"Staff have switched it off, or its loot, or all purchases."`
 }
 
 type catalogRecipe struct {
@@ -62,12 +64,13 @@ type catalogRecipe struct {
 }
 
 type catalogLoot struct {
-	ID      string         `json:"id"`
-	Rolls   int            `json:"rolls"`
-	Entries []catalogPrize `json:"entries,omitempty"`
-	Drops   []catalogPrize `json:"drops,omitempty"`
-	From    time.Time      `json:"from,omitzero"`
-	Until   time.Time      `json:"until,omitzero"`
+	ID       string         `json:"id"`
+	Rolls    int            `json:"rolls"`
+	Entries  []catalogPrize `json:"entries,omitempty"`
+	Drops    []catalogPrize `json:"drops,omitempty"`
+	From     time.Time      `json:"from,omitzero"`
+	Until    time.Time      `json:"until,omitzero"`
+	Disabled bool           `json:"disabled,omitzero" doc:"Staff have switched it off, or a table that it may open."`
 }
 
 type catalogPrize struct {
@@ -117,7 +120,7 @@ func catalogEconomyOf(c *catalog.Catalog) catalogNames {
 		Hash: c.Hash, BagSlots: c.Bag.Slots, EquipmentSlots: c.EquipmentSlots, Languages: languagesOf(c),
 		Reset: catalogReset{fmt.Sprintf("%02d:%02d", c.Reset.Minute/60, c.Reset.Minute%60), cmp.Or(c.Reset.Zone, "UTC")},
 		Offers: inOrder(c.Offers, func(id string, o *catalog.Offer) catalogOffer {
-			return catalogOffer{id, o.Price, o.Gives, o.Loot, catalogRequirementOf(o.Requires), (*catalogLimit)(o.Limit), o.LimitPerPlayer, o.From, o.Until}
+			return catalogOffer{id, o.Price, o.Gives, o.Loot, catalogRequirementOf(o.Requires), (*catalogLimit)(o.Limit), o.LimitPerPlayer, o.From, o.Until, false}
 		}),
 		Recipes: inOrder(c.Recipes, func(id string, r *catalog.Recipe) catalogRecipe {
 			return catalogRecipe{id, r.Takes, r.Gives, catalogRequirementOf(r.Requires), (*catalogLimit)(r.Limit)}
@@ -125,6 +128,15 @@ func catalogEconomyOf(c *catalog.Catalog) catalogNames {
 		Loot:   inOrder(c.Loot, catalogLootOf),
 		Market: catalogMarketOf(c.Market),
 		Trades: catalogTrades(c.Trades),
+	}
+}
+
+func (n *catalogNames) markDisabled(switches rules.Switches) {
+	for i, offer := range n.Offers {
+		n.Offers[i].Disabled = switches.CheckOffer(offer.ID) != nil
+	}
+	for i, table := range n.Loot {
+		n.Loot[i].Disabled = switches.CheckLoot(table.ID) != nil
 	}
 }
 

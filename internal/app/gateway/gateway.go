@@ -31,7 +31,7 @@ type gateway struct {
 	escrows    store.EscrowReader
 	guilds     store.GuildReader
 	partitions partitionReader
-	catalogs   catalogCache
+	catalogs   *catalogCache
 	odds       oddsCache
 	replays    replayWatch
 	views      *query.Reader
@@ -59,7 +59,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	fresh := &freshViews{Source: env.Views(), ledger: db}
 	g := &gateway{
 		players: db, documents: db, escrows: db, guilds: db, partitions: db,
-		catalogs: catalogCache{store: db}, odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(fresh), fresh: fresh,
+		catalogs: newCatalogCache(db), odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(fresh), fresh: fresh,
 		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	g.db, g.desk = db, desk.New(ctx, desk.Config{Records: env.Staff(), Sender: sender, Formats: db, Limits: flags.approvalLimits(), Logger: env.Logger})

@@ -65,7 +65,7 @@ func (c *oddsCache) of(ctx context.Context, hash, lootID string) (printedOdds, e
 }
 
 func workOutOdds(text []byte, lootID string) (odds printedOdds) {
-	parsed, err := catalog.Parse(text)
+	parsed, err := catalog.ParseStored(text)
 	if err != nil {
 		return printedOdds{unknown: err.Error()}
 	}

@@ -43,16 +43,16 @@ func (g *gateway) readOutlook(ctx context.Context, playerID string, needsBag fun
 	if err := g.replays.check(ctx, playerID); err != nil {
 		return rules.Outlook{}, err
 	}
-	latest, err := g.catalogs.latest(ctx)
+	inUse, err := g.catalogs.current(ctx)
 	if err != nil {
 		return rules.Outlook{}, err
 	}
 	read := g.players.Counters
-	if needsBag(latest) {
+	if needsBag(inUse.Catalog) {
 		read = g.players.Inventory
 	}
 	held, err := read(ctx, playerID)
-	return outlookOf(held, latest), err
+	return outlookOf(held, inUse.Catalog).Under(inUse.Controls), err
 }
 
 func outlookOf(held store.Holdings, c *catalog.Catalog) rules.Outlook {

@@ -57,20 +57,25 @@ func (f *catalogFile) reload(ctx context.Context) error {
 		return err
 	}
 	edition.Follow(f.current.Load().Catalog)
+	edition.Past = f.current.Load().Past
 	f.use(edition)
 	return nil
 }
 
 // recall tells the catalog what the namespace's past ones defined.
 func (f *catalogFile) recall(ctx context.Context) error {
-	current := f.current.Load().Catalog
-	return f.store.EachCatalog(ctx, func(text []byte) {
-		if earlier, err := catalog.Parse(text); err != nil {
+	past := new(catalog.Catalog)
+	err := f.store.EachCatalog(ctx, func(text []byte) {
+		if earlier, err := catalog.ParseStored(text); err != nil {
 			f.logger.Warn().Err(err).Msg("a past catalog cannot be read, so what it bound is not known")
 		} else {
-			current.Follow(earlier)
+			past.Follow(earlier)
 		}
 	})
+	current := f.current.Load()
+	current.Follow(past)
+	current.Past = past
+	return err
 }
 
 // awaitAdmission waits for the database, and fails if the namespace cannot take the catalog.

@@ -21,7 +21,7 @@ import (
 
 // Flags are the processor's own settings.
 type Flags struct {
-	Catalog        string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. The built-in example if not given."`
+	Catalog        string        `placeholder:"FILE" help:"Catalog file, read again on SIGHUP. If not given, the published catalog, or the built-in example until there is one."`
 	SessionTimeout time.Duration `default:"10s" help:"How long a silent processor keeps its partitions. Shorter resumes sooner after a crash, and tolerates shorter pauses."`
 	Tuning         `embed:""`
 }
@@ -70,7 +70,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	}
 	p := processor.New(processor.Config{
 		Namespace: env.Namespace, Log: env.Kafka, Store: db, Clock: clock.System{},
-		Catalog: catalog.current.Load, Secret: []byte(rand.Text()),
+		Catalog: catalog.current.Load, KeepsToFile: flags.Catalog != "", Secret: []byte(rand.Text()),
 		MaxBatch: flags.MaxBatch, CacheBytes: flags.CacheMiB << 20,
 		Metrics: processor.NewMetrics(env.Metrics), Logger: env.Logger,
 	}, flags.Lanes)

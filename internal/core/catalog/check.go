@@ -10,17 +10,17 @@ import (
 
 // Check is [Read] with the slower checks too, whose findings are warnings: such a catalog loads.
 // What has closed by now is left out of them.
-func Check(path string, now time.Time) (c *Catalog, warnings []Problem, err error) {
+func Check(path string, now time.Time) (c *Catalog, text []byte, warnings []Problem, err error) {
 	var l loader
-	if c, _, err = l.read(path); err != nil {
-		return nil, nil, err
+	if c, text, err = l.read(path); err != nil {
+		return nil, nil, nil, err
 	}
 	for _, warn := range l.warnings {
 		warn(c)
 	}
 	l.warnOfOpenings(c)
 	l.warnOfProfit(c, now)
-	return c, l.error(path).Problems, nil
+	return c, text, l.error(path).Problems, nil
 }
 
 // warnOfOpenings names each table that the rules would always refuse to open.

@@ -20,6 +20,9 @@ import (
 // maxFileBytes lets a catalog be stored as one document.
 const maxFileBytes = 8 << 20
 
+// maxTextBytes is the most that such a file can take in UTF-8, if it was saved in UTF-16.
+const maxTextBytes = maxFileBytes / 2 * 3
+
 //go:embed default.yaml
 var builtIn []byte
 
@@ -29,7 +32,7 @@ func Read(path string) (*Catalog, []byte, error) { return new(loader).read(path)
 
 func (l *loader) read(path string) (*Catalog, []byte, error) {
 	if path == "" {
-		return l.load("", builtIn)
+		return l.load("", builtIn, maxFileBytes)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -40,18 +43,24 @@ func (l *loader) read(path string) (*Catalog, []byte, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the catalog: %w", err)
 	}
-	return l.load(path, saved)
+	return l.load(path, saved, maxFileBytes)
 }
 
 // Parse checks a catalog and fills in its defaults. The error for a faulty one is an [*Error].
 func Parse(text []byte) (*Catalog, error) {
-	c, _, err := new(loader).load("", text)
+	c, _, err := new(loader).load("", text, maxFileBytes)
 	return c, err
 }
 
-func (l *loader) load(path string, saved []byte) (*Catalog, []byte, error) {
+// ParseStored is Parse for the text that Read returned, which may be longer than its file.
+func ParseStored(text []byte) (*Catalog, error) {
+	c, _, err := new(loader).load("", text, maxTextBytes)
+	return c, err
+}
+
+func (l *loader) load(path string, saved []byte, limit int) (*Catalog, []byte, error) {
 	var c *Catalog
-	text := l.decode(saved)
+	text := l.decode(saved, limit)
 	if root := l.document(text); root != nil {
 		c = l.catalog(value{loader: l, node: root, line: root.Line})
 	}
@@ -68,8 +77,8 @@ func (l *loader) load(path string, saved []byte) (*Catalog, []byte, error) {
 	return c, text, nil
 }
 
-func (l *loader) decode(saved []byte) []byte {
-	if len(saved) > maxFileBytes {
+func (l *loader) decode(saved []byte, limit int) []byte {
+	if len(saved) > limit {
 		l.report(0, fmt.Sprintf("the file is larger than %d MiB", maxFileBytes>>20))
 		return nil
 	}

@@ -33,7 +33,7 @@ func warnings(t testing.TB, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "catalog.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(expand(text)), 0o600))
-	_, found, err := catalog.Check(path, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	_, _, found, err := catalog.Check(path, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
 	require.NoError(t, err)
 	return (&catalog.Error{Problems: found}).Error()
 }

@@ -41,7 +41,7 @@ const AdminPrefix = "admin."
 
 // Expire is the sweeper's command: it ends a mail, trade, order or rental that is past its deadline.
 type Expire struct {
-	// Kind is "mail", "trade", "order", "instance", or "standing" for the next part of a closing account.
+	// Kind is "mail", "trade", "order", "instance", "catalog", or "standing" for the next part of a closing account.
 	Kind string `json:"kind"`
 	ID   string `json:"id"`
 }

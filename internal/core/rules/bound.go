@@ -34,6 +34,14 @@ func (d *draft) noteBinding(asset string, bound bool) {
 	}
 }
 
+// checkPassable refuses goods that may not pass to another player.
+func (d *draft) checkPassable(goods commands.Goods) error {
+	if err := d.checkUnbound(goods); err != nil {
+		return err
+	}
+	return d.checkTransferable(goods)
+}
+
 func (d *draft) checkUnbound(goods commands.Goods) error {
 	bound := func(asset, id string) error {
 		return reject(events.ItemBound, events.Details{Asset: asset, ID: id}, "%s is bound, and cannot pass to another player", asset)

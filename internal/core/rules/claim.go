@@ -120,7 +120,11 @@ func (d *draft) claim(id string) (placement, error) {
 	if d.withheld(mail) {
 		return placement{}, restricted(mail.To, d.restriction())
 	}
-	s, err := d.sift(mail.Goods, accountOf(mail))
+	goods, err := d.partMail(mail)
+	if err != nil {
+		return placement{}, err
+	}
+	s, err := d.sift(goods.free, accountOf(mail))
 	if err != nil {
 		return placement{}, err
 	}
@@ -128,6 +132,10 @@ func (d *draft) claim(id string) (placement, error) {
 	if placed.sifted = s.gone; err == nil && entries(s.withheld) > 0 {
 		placed.obstacle = cmp.Or(placed.obstacle, reject(events.LimitReached, events.Details{ID: id}, "mail %q holds duplicates that this command has no room for", id))
 		placed.rest, err = merged(placed.rest, s.withheld)
+	}
+	if err == nil && goods.why != nil {
+		placed.obstacle = cmp.Or(placed.obstacle, goods.why)
+		placed.rest, err = merged(placed.rest, goods.stopped)
 	}
 	if err != nil || !placed.advanced() {
 		return placed, err
@@ -204,8 +212,18 @@ func (d *draft) oldestMail(room *state.Room, most int) (oldest []*state.Mail, mo
 		if image, ok := d.images[mail.Key()].(*state.Mail); ok {
 			mail = image
 		}
+		// A search passes over what a switch stops, or enough of that would hide the rest.
+		goods := parted{free: mail.Goods}
+		if room != nil {
+			if goods, err = d.partMail(mail); err != nil {
+				d.wantInstancesOf(mails)
+				return nil, false, err
+			}
+		}
 		switch {
 		case !room.Fits(mail):
+		case goods.why != nil && entries(goods.free) == 0:
+			skipped++
 		case d.claimable(&mail.Escrow) && !d.withheld(mail):
 			oldest = append(oldest, mail)
 		case mail.Status == state.Open:

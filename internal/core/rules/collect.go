@@ -9,6 +9,9 @@ import (
 // collect hands the player goods that they asked for from an escrow. All must fit, apart from
 // what duplicates arrive as.
 func (d *draft) collect(goods commands.Goods, escrow string) error {
+	if err := d.checkTransferable(goods); err != nil {
+		return err
+	}
 	kept, copies, err := d.splitGoods(goods)
 	if err != nil {
 		return err

@@ -37,3 +37,6 @@ func (d *draft) editControls() (*state.Controls, error) {
 	}
 	return edit(d, controls), nil
 }
+
+// without copies a list but for one entry. An empty one is nil, as decoding its event would make it.
+func without[T any](list []T, i int) []T { return append(append([]T(nil), list[:i]...), list[i+1:]...) }

@@ -105,6 +105,9 @@ func (d *draft) step(payload commands.Payload) error {
 	if err := d.checkRestriction(payload); err != nil {
 		return err
 	}
+	if err := d.checkSwitch(payload); err != nil {
+		return err
+	}
 	posted := len(d.postings)
 	if err := definitionOf(payload).rule(d, payload); err != nil {
 		return err

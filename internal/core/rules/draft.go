@@ -28,7 +28,8 @@ type draft struct {
 	// self is the player's account.
 	self string
 
-	bag bag
+	bag      bag
+	switches Switches
 	// effects gains its slots and images when the command is done.
 	effects state.Effects
 	// images and written hold the same documents: by key, and in the order first changed.
@@ -67,6 +68,10 @@ func newDraft(w *state.World, r *intake.Request, s Setting, a attempt) *draft {
 	player := w.Player(r.PlayerID)
 	d := &draft{Setting: s, world: w, request: r, player: player, self: playerAccount(r.PlayerID), attempt: a}
 	d.bag = bag{base: player.Bag(), size: bagSize(player, s.Catalog), used: player.Bag().Used()}
+	d.switches = NewSwitches(&d.Controls, s.Catalog)
+	if s.NewControls {
+		d.follow(s.Controls.WrittenBy)
+	}
 	return d
 }
 

@@ -13,10 +13,10 @@ import (
 
 func init() {
 	define(command[intake.Expire]{
-		about: "Closes a mail, trade or order that is past its deadline, which settles an auction, destroys a rental, or goes on closing an account. Only the sweeper sends it.",
+		about: "Closes a mail, trade or order that is past its deadline, which settles an auction, destroys a rental, starts a scheduled catalog, or goes on closing an account. Only the sweeper sends it.",
 		event: "satchel.escrow.expired",
 		parse: func(o intake.Object) intake.Expire {
-			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order", "instance", "standing"), ID: o.ID("id")}
+			return intake.Expire{Kind: intake.OneOf(o, "kind", "mail", "trade", "order", "instance", "standing", "catalog"), ID: o.ID("id")}
 		},
 		loads: func(f *forecast, c intake.Expire) { f.expiring(state.Kind(c.Kind), c.ID) },
 		rule:  (*draft).expire,
@@ -145,6 +145,8 @@ func (d *draft) expire(c intake.Expire) error {
 		return d.expireRental(document)
 	case *state.Standing:
 		return d.continueClosing(document)
+	case *state.CatalogVersion:
+		return d.startScheduled(document)
 	}
 	switch escrow := state.EscrowOf(document); {
 	case escrow.Status != state.Open:

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"github.com/satchel/satchel/internal/core/catalog"
@@ -26,7 +27,7 @@ func (d *draft) lootRoll(lootID string, count int64) error {
 	if table == nil {
 		return undefined("loot table", lootID)
 	}
-	if err := d.checkWindow("loot table", lootID, table.Window); err != nil {
+	if err := cmp.Or(d.switches.CheckLoot(lootID), d.checkWindow("loot table", lootID, table.Window)); err != nil {
 		return err
 	}
 	d.steps[d.current].LootID = lootID

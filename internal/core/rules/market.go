@@ -55,7 +55,7 @@ func (d *draft) marketList(c commands.MarketList) error {
 	if d.Catalog.Currencies[c.Currency] == nil {
 		return d.noCurrency(c.Currency)
 	}
-	if err := d.checkUnbound(money(c.Currency, c.Price)); err != nil {
+	if err := d.checkPassable(money(c.Currency, c.Price)); err != nil {
 		return err
 	}
 	if err := d.checkOpenCount(state.KindOrder, d.created.Orders, "open orders"); err != nil {
@@ -120,7 +120,10 @@ func (d *draft) othersOrder(id string) (*state.Order, error) {
 	if err := d.checkLive(order); err != nil {
 		return nil, err
 	}
-	return order, d.checkUnrestricted(order.From)
+	if err := d.checkUnrestricted(order.From); err != nil {
+		return nil, err
+	}
+	return order, d.checkTransferable(order.Goods)
 }
 
 func (d *draft) marketBuy(c commands.MarketBuy) error {

@@ -35,6 +35,12 @@ func NewOutlook(owned state.Owned, instances []events.Instance, c *catalog.Catal
 	return Outlook{newDraft(w, request, Setting{Catalog: c, Now: now}, attempt{})}
 }
 
+// Under makes the outlook heed what is switched off.
+func (o Outlook) Under(controls state.Controls) Outlook {
+	o.d.Controls = controls
+	return o
+}
+
 // Refill describes a currency with regen.
 type Refill struct {
 	UpTo   int64     `json:"upTo"`
@@ -67,6 +73,7 @@ type OpenOffer struct {
 	ResetsAt        time.Time      `json:"resetsAt,omitzero" doc:"When the limit starts again. Absent if it never does."`
 	RequirementsMet bool           `json:"requirementsMet"`
 	Unmet           *events.Error  `json:"unmet,omitempty" doc:"The rejection that names what is missing."`
+	Disabled        bool           `json:"disabled,omitzero" doc:"Staff have switched it off, or its loot, or all purchases."`
 }
 
 // Offers lists the offers that are open, by id.
@@ -85,6 +92,7 @@ func (o Outlook) Offers() (open []OpenOffer, _ error) {
 			return nil, err
 		}
 		shown := OpenOffer{OfferID: id, Price: offer.Price, Gives: offer.Gives, Loot: offer.Loot, Until: offer.Until, RequirementsMet: err == nil, Unmet: unmet}
+		shown.Disabled = d.switches.CheckOffer(id) != nil
 		for _, q := range offerQuotas(id, offer) {
 			left := max(0, q.Count-d.used(q))
 			if shown.Left != nil {

@@ -112,6 +112,8 @@ func (f *forecast) expiring(kind state.Kind, id string) {
 	switch document := f.closing(kind, id).(type) {
 	case *state.Standing:
 		f.leaving()
+	case *state.CatalogVersion:
+		f.catalogs(0)
 	case *state.Mail:
 		f.standings(document.To)
 	case *state.Instance:

@@ -15,6 +15,8 @@ type Setting struct {
 	Catalog   *catalog.Catalog
 	// Controls is the lane's copy, which may be half a second old.
 	Controls state.Controls
+	// NewControls has the event follow the one that wrote Controls. A partition needs that once.
+	NewControls bool
 	// Format is the namespace's active format. The event holds nothing that needs a later one.
 	Format format.Format
 	// Secret seeds the rolls, with the player and the request id.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
@@ -47,7 +48,7 @@ func (d *draft) shopBuy(c commands.ShopBuy) error {
 	if offer == nil {
 		return undefined("offer", c.OfferID)
 	}
-	if err := d.checkWindow("offer", c.OfferID, offer.Window); err != nil {
+	if err := cmp.Or(d.switches.CheckOffer(c.OfferID), d.checkWindow("offer", c.OfferID, offer.Window)); err != nil {
 		return err
 	}
 	if c.ExpectedPrice != nil && !samePrice(*c.ExpectedPrice, offer.Price) {

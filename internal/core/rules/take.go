@@ -23,7 +23,7 @@ func (d *draft) burn(cost commands.Goods, sink string) error {
 
 // surrender takes goods from the player into an account from which another player can get them.
 func (d *draft) surrender(goods commands.Goods, escrow string) error {
-	if err := d.checkUnbound(goods); err != nil {
+	if err := d.checkPassable(goods); err != nil {
 		return err
 	}
 	if err := d.remove(goods); err != nil {

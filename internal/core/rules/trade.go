@@ -93,7 +93,7 @@ func (d *draft) tradeOffer(c commands.TradeOffer) error {
 
 // pinWanted notes the wanted instances' versions, and refuses terms that could never be met.
 func (d *draft) pinWanted(trade *state.Trade) error {
-	if err := d.checkUnbound(trade.Want); err != nil {
+	if err := d.checkPassable(trade.Want); err != nil {
 		return err
 	}
 	for _, id := range currenciesOf(trade.Want) {
@@ -158,7 +158,7 @@ func (d *draft) tradeAccept(c commands.TradeAccept) error {
 
 // payOfferer takes all that is wanted at once, so that a rejection names the whole amount.
 func (d *draft) payOfferer(trade *state.Trade) error {
-	if err := d.checkUnbound(trade.Want); err != nil {
+	if err := d.checkPassable(trade.Want); err != nil {
 		return err
 	}
 	if err := d.remove(trade.Want); err != nil {

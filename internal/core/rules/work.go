@@ -30,7 +30,7 @@ const (
 // spend counts work. The budget is checked after each step, so a step must be bounded by other limits.
 func (d *draft) spend(count int, each int64) { d.work += int64(count) * each }
 
-func (d *draft) workDone() int64 { return d.work + d.bag.work }
+func (d *draft) workDone() int64 { return d.work + d.bag.work + int64(d.switches.looked) }
 
 func (d *draft) workAtWorst() int64 { return sum(d.workDone(), d.keptWork) }
 

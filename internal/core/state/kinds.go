@@ -21,7 +21,9 @@ type Images struct {
 	OnceKeys  []*OnceKey  `json:"onceKeys,omitempty" collection:"onceKeys"`
 	Reversals []*Reversal `json:"reversals,omitempty" collection:"reversals"`
 
-	Controls []*Controls `json:"controls,omitempty" collection:"controls"`
+	Controls     []*Controls       `json:"controls,omitempty" collection:"controls"`
+	Catalogs     []*CatalogVersion `json:"catalogs,omitempty" collection:"catalogVersions"`
+	CatalogParts []*CatalogPart    `json:"catalogParts,omitempty" collection:"catalogParts"`
 
 	Standings  []*Standing   `json:"standings,omitempty" collection:"standings"`
 	Broadcasts []*Broadcasts `json:"broadcasts,omitempty" collection:"broadcasts"`

@@ -17,8 +17,10 @@ type Config struct {
 	Log       stream.Log
 	Store     store.Store
 	Clock     clock.Clock
-	// Catalog returns the catalog to decide the next batch under.
+	// Catalog returns the catalog to decide the next batch under, until one is published.
 	Catalog func() *Edition
+	// KeepsToFile has it ignore what is published.
+	KeepsToFile bool
 	// Secret seeds the rolls if the database is new. Otherwise the stored one does.
 	Secret []byte
 	// MaxBatch is the most commands in one transaction.
@@ -33,4 +35,6 @@ type Config struct {
 type Edition struct {
 	*catalog.Catalog
 	Text []byte
+	// Past, if set, defines nothing, and has followed each catalog that the namespace used before.
+	Past *catalog.Catalog
 }

@@ -10,14 +10,11 @@ import (
 	"github.com/satchel/satchel/internal/store"
 )
 
-// ControlsMaxAge is the age at which a lane reads the controls again before it starts a transaction.
-const ControlsMaxAge = 500 * time.Millisecond
-
 // refreshControls keeps the lane's copy young. A takeover voids the copy, so a partition's new owner
 // never knows less than its last did.
 func (l *Lane) refreshControls(ctx context.Context) error {
 	now := l.Clock.Now()
-	if age := now.Sub(l.controlsReadAt); l.world.Format < format.Two || age >= 0 && age < ControlsMaxAge {
+	if age := now.Sub(l.controlsReadAt); l.world.Format < format.Two || age >= 0 && age < store.ControlsMaxAge {
 		return nil
 	}
 	controls, err := store.ReadControls(ctx, l.Store)
@@ -25,7 +22,50 @@ func (l *Lane) refreshControls(ctx context.Context) error {
 		return fmt.Errorf("reading the controls: %w", err)
 	}
 	l.controls, l.controlsReadAt = controls, now
+	l.Metrics.controls(&controls)
 	return nil
 }
 
 func (l *Lane) forgetControls() { l.controls, l.controlsReadAt = state.Controls{}, time.Time{} }
+
+// currentCatalog stores a catalog before any event can name it.
+func (l *Lane) currentCatalog(ctx context.Context) (*Edition, error) {
+	if err := l.refreshControls(ctx); err != nil {
+		return nil, err
+	}
+	edition, err := l.chooseCatalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := edition.Suits(l.world.Format); err != nil {
+		return nil, err
+	}
+	if edition.Hash != l.savedCatalog {
+		if err := l.Store.SaveCatalog(ctx, edition.Hash, edition.Text); err != nil {
+			return nil, err
+		}
+		l.savedCatalog = edition.Hash
+	}
+	l.edition = edition
+	return edition, nil
+}
+
+func (l *Lane) chooseCatalog(ctx context.Context) (*Edition, error) {
+	own := l.Catalog()
+	if l.KeepsToFile || l.controls.Catalog == 0 {
+		return own, nil
+	}
+	earlier := own.Past
+	if l.edition != nil {
+		if l.edition.Hash == l.controls.CatalogHash {
+			return l.edition, nil
+		}
+		earlier = l.edition.Catalog
+	}
+	published, err := l.shelf.load(ctx, l.Store, &l.controls, earlier)
+	if err != nil {
+		return nil, fmt.Errorf("loading version %d of the catalog: %w", l.controls.Catalog, err)
+	}
+	l.Logger.Info().Int64("version", l.controls.Catalog).Str("hash", published.Hash).Msg("using the published catalog")
+	return published, nil
+}

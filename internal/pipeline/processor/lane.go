@@ -31,6 +31,9 @@ type Lane struct {
 
 	controls       state.Controls
 	controlsReadAt time.Time
+	// edition is the catalog last used, and shelf is its processor's, if it has one.
+	edition *Edition
+	shelf   *shelf
 	// savedCatalog is the hash of the catalog last stored.
 	savedCatalog string
 	// heavyAfter is when heavy partitions may next take time from light ones.
@@ -50,6 +53,8 @@ type partition struct {
 	// located is false.
 	progress store.Progress
 	located  bool
+	// controls is the version of them whose event one of this owner's has followed.
+	controls int64
 	pace
 	// queue holds what was read and not yet committed, and readFrom is the offset after it.
 	queue    []*arrival
@@ -80,6 +85,7 @@ func NewLane(config Config, numbers []int) *Lane {
 		cache:      newPlayerCache(config.CacheBytes),
 		contention: contention{},
 		watermarks: &watermarks{},
+		shelf:      &shelf{},
 		status:     Status{Problem: errStarting},
 	}
 	for _, number := range numbers {
@@ -136,13 +142,9 @@ func (l *Lane) advance(ctx, finishing context.Context) error {
 	if err := l.watch(ctx); err != nil {
 		return err
 	}
-	edition, err := l.currentCatalog(ctx)
-	if err != nil {
-		return err
-	}
 	shared, alone := l.plan()
 	for _, batch := range [][]*arrival{shared, alone} {
-		if err := l.serve(finishing, edition, batch); err != nil {
+		if err := l.serve(finishing, batch); err != nil {
 			return err
 		}
 	}
@@ -150,21 +152,6 @@ func (l *Lane) advance(ctx, finishing context.Context) error {
 		return err
 	}
 	return l.outbox.RecordIfDue(finishing)
-}
-
-// currentCatalog stores a catalog before any event can name it.
-func (l *Lane) currentCatalog(ctx context.Context) (*Edition, error) {
-	edition := l.Catalog()
-	if err := edition.Suits(l.world.Format); err != nil {
-		return nil, err
-	}
-	if edition.Hash != l.savedCatalog {
-		if err := l.Store.SaveCatalog(ctx, edition.Hash, edition.Text); err != nil {
-			return nil, err
-		}
-		l.savedCatalog = edition.Hash
-	}
-	return edition, nil
 }
 
 func (p *partition) owned() bool { return p.token != "" }

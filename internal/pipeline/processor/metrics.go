@@ -6,6 +6,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/satchel/satchel/internal/core/rules"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
 
@@ -22,6 +25,7 @@ type Metrics struct {
 	held                           *prometheus.GaugeVec
 	lagCommands, unpublishedEvents *prometheus.GaugeVec
 	activeFormat                   prometheus.Gauge
+	switchesOff                    *prometheus.GaugeVec
 }
 
 // NewMetrics registers the processor's metrics, unless registerer is nil.
@@ -59,6 +63,9 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 		activeFormat: with.NewGauge(prometheus.GaugeOpts{
 			Name: "satchel_active_format", Help: "The namespace's active format at the last takeover, or 0 before the first.",
 		}),
+		switchesOff: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "satchel_switches_off", Help: "Switches that staff have turned off.",
+		}, []string{"kind"}),
 		lagCommands: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "satchel_processor_lag_commands", Help: "Records behind the command log's high watermark.",
 		}, []string{"partition"}),
@@ -70,7 +77,18 @@ func NewMetrics(registerer prometheus.Registerer) *Metrics {
 	m.retries.WithLabelValues("conflict")
 	m.retries.WithLabelValues("split")
 	m.rejections.WithLabelValues(string(events.InvalidCommand))
+	m.controls(&state.Controls{})
 	return m
+}
+
+func (m *Metrics) controls(controls *state.Controls) {
+	off := map[commands.SwitchKind]float64{}
+	for _, s := range controls.Off {
+		off[s.Kind]++
+	}
+	for _, kind := range rules.SwitchKinds {
+		m.switchesOff.WithLabelValues(string(kind)).Set(off[kind])
+	}
 }
 
 func (m *Metrics) unpublished(partition int, count int64) {

@@ -27,6 +27,7 @@ const (
 type Processor struct {
 	config   Config
 	maxLanes int
+	shelf    shelf
 	// crew is nil between assignments.
 	crew atomic.Pointer[crew]
 }
@@ -50,7 +51,7 @@ func (p *Processor) Serve(ctx context.Context, assignment stream.Assignment) {
 		config.CacheBytes /= len(shares)
 		config.Logger = config.Logger.With().Int("lane", i).Logger()
 		lane := NewLane(config, share)
-		lane.watermarks, c.lanes = c.watermarks, append(c.lanes, lane)
+		lane.watermarks, lane.shelf, c.lanes = c.watermarks, &p.shelf, append(c.lanes, lane)
 		running.Go(func() { lane.Run(ctx) })
 	}
 	running.Go(func() { c.measureLag(ctx, assignment.Partitions) })

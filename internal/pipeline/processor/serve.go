@@ -15,18 +15,19 @@ var errUndecidable = errors.New("the batch cannot be decided")
 
 // serve commits and publishes as much of a batch as one transaction's budget covers. It returns
 // only the failures that call for a new takeover: an outage or an unknown outcome.
-func (l *Lane) serve(ctx context.Context, edition *Edition, batch []*arrival) error {
+func (l *Lane) serve(ctx context.Context, batch []*arrival) error {
 	var retry conflicts
 	for {
+		edition, err := l.currentCatalog(ctx)
+		if err != nil {
+			return err
+		}
 		batch = slices.DeleteFunc(batch, func(a *arrival) bool { return !a.partition.owned() })
 		if len(batch) == 0 && !slices.ContainsFunc(l.partitions, (*partition).passedMarkers) {
 			return nil
 		}
-		if err := l.refreshControls(ctx); err != nil {
-			return err
-		}
 		t := &transaction{lane: l, edition: edition, started: l.Clock.Now()}
-		err := t.run(ctx, batch, retry.locks)
+		err = t.run(ctx, batch, retry.locks)
 		took := l.Clock.Now().Sub(t.started)
 		fenced, wasFenced := errors.AsType[*store.FencedError](err)
 		switch {
@@ -86,6 +87,9 @@ func (l *Lane) publish(ctx context.Context, t *transaction) error {
 	for _, share := range t.shares {
 		p := share.partition
 		l.Metrics.unpublished(p.number, share.to.Position-p.progress.Position)
+		if share.to.Position > p.progress.Position {
+			p.controls = l.controls.Version
+		}
 		p.queue, p.progress, p.trial = p.queue[share.taken:], share.to, trial{}
 		if len(p.queue) == 0 {
 			p.queue = nil // or it would hold on to its records

@@ -34,6 +34,9 @@ func (l *Lane) takeOver(ctx context.Context) error {
 		numbers[i] = p.number
 	}
 	token := newToken(l.Clock)
+	if l.KeepsToFile {
+		token = store.FileTokenPrefix + token
+	}
 	l.forgetControls()
 	if err := l.Store.TakeOver(ctx, numbers, token, l.world.Format); err != nil {
 		return fmt.Errorf("taking over: %w", err)

@@ -1,4 +1,5 @@
-// Package sweeper sends the commands that end mail, trades, orders and rentals past their deadline.
+// Package sweeper sends the commands that end mail, trades, orders and rentals past their deadline,
+// and start scheduled catalogs.
 // Expiry is a command like any other, so it happens once however many sweepers ask.
 package sweeper
 
@@ -66,7 +67,7 @@ func (s *Sweeper) Sweep(ctx context.Context) error {
 	if err := round.findReady(ctx, stored); err != nil {
 		return err
 	}
-	for _, kind := range []state.Kind{state.KindOrder, state.KindTrade, state.KindMail, state.KindInstance, state.KindStanding} {
+	for _, kind := range []state.Kind{state.KindCatalog, state.KindOrder, state.KindTrade, state.KindMail, state.KindInstance, state.KindStanding} {
 		if err := round.gather(ctx, kind); err != nil {
 			return err
 		}
