@@ -18,7 +18,7 @@ type Publication struct {
 	Text []byte
 	// At is zero for now.
 	At time.Time
-	// Replaces is the preview's From. If another catalog is in force by then, nothing is published.
+	// Replaces is the preview's From. Without At, nothing is published if another catalog is in force by then.
 	Replaces string
 }
 
@@ -35,9 +35,9 @@ func Publish(ctx context.Context, db CatalogStore, sender Sender, action Action,
 	if err := action.keepUnpublished(ctx, db, sender); err != nil {
 		return err
 	}
-	publish := commands.AdminPublish{Parts: parts, Replaces: p.Replaces}
-	if !p.At.IsZero() {
-		publish.At, publish.Replaces = &p.At, ""
+	publish := commands.AdminPublish{Parts: parts, At: p.At}
+	if p.At.IsZero() {
+		publish.Replaces = p.Replaces
 	}
 	return action.control(ctx, sender, publish)
 }

@@ -44,7 +44,7 @@ func (c AdminUpload) PartID() string {
 type AdminPublish struct {
 	Parts []string `json:"parts"`
 	// At, if set, schedules it, in place of any version scheduled for that same time.
-	At *time.Time `json:"at,omitempty"`
+	At time.Time `json:"at,omitzero"`
 	// Replaces, if set, rejects the command if a published catalog of another hash is in force.
 	Replaces string `json:"replaces,omitempty"`
 }

@@ -77,13 +77,22 @@ const maxCounterName = 160
 
 // CounterName reads a required name of a counter.
 func (o Object) CounterName(name string) string {
-	at := o.find(Field{Name: name, Form: "counterName", Required: true})
+	return o.longName(name, "counterName", "the name of a counter, such as pity:chest")
+}
+
+// SwitchID reads a required id, which may follow an asset's kind.
+func (o Object) SwitchID(name string) string {
+	return o.longName(name, "switchId", "an id, or an asset such as currency:gold")
+}
+
+func (o Object) longName(name, form, wanted string) string {
+	at := o.find(Field{Name: name, Form: form, Required: true})
 	if at == absent {
 		return ""
 	}
 	n := &o.nodes[at]
 	if n.kind != '"' || len(n.text) == 0 || len(n.text) > maxCounterName || !utf8.Valid(n.text) {
-		o.failValue(at, "the name of a counter, such as pity:chest")
+		o.failValue(at, wanted)
 		return ""
 	}
 	return string(n.text)

@@ -188,6 +188,7 @@ func (g *game) decide(w *state.World, r *intake.Request, in input) *state.Event 
 	setting := rules.Setting{
 		Format: format.Latest, Namespace: "satchel", Catalog: in.catalog, Secret: []byte("secret"), Now: in.now, SentAt: in.sentAt, CaughtUpAt: in.caughtUpAt,
 		Origin: state.Origin{Partition: partition, Position: g.positions[partition]}, Log: "log", Offset: g.positions[partition] - 1,
+		Controls: g.controls(w),
 	}
 	// Nothing foresees a search of the inbox, or what it finds.
 	for searched := false; ; {

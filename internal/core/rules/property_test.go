@@ -37,10 +37,14 @@ func TestRandomPlayKeepsEveryPromise(t *testing.T) {
 				c.useCatalog(oneOf(c, roomy, roomy, tight))
 			}
 			command := c.next()
+			if i%40 == 39 {
+				command = c.control(i / 40)
+			}
 			before := c.player(command.PlayerID).Owned()
 			e := c.sendCommand(command)
 			c.observe(e)
 			c.checkStep(before, e)
+			c.checkSwitches(e)
 			if i%50 == 0 {
 				c.audit()
 			}

@@ -100,7 +100,9 @@ func (d *draft) publish(c commands.AdminPublish) error {
 	if err != nil {
 		return err
 	}
-	later := c.At != nil && c.At.After(d.Now)
+	// MongoDB keeps no finer time.
+	at := c.At.Truncate(time.Millisecond)
+	later := at.After(d.Now)
 	if !later && hash == controls.CatalogHash {
 		return nil
 	}
@@ -113,7 +115,7 @@ func (d *draft) publish(c commands.AdminPublish) error {
 	}
 	d.create(version)
 	if later {
-		return d.schedule(controls, version, *c.At)
+		return d.schedule(controls, version, at)
 	}
 	d.putInForce(controls, version)
 	return nil

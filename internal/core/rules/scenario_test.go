@@ -138,6 +138,8 @@ func (s *story) follow(line string) []string {
 		s.caughtUpAt = s.now
 	case "lobby", "offers", "counters":
 		return s.foresee(word, rest)
+	case "controls":
+		return s.showControls()
 	case "steps":
 		return s.steps()
 	case "show":

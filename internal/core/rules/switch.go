@@ -18,7 +18,7 @@ func init() {
 		since: format.Two, staff: true, global: true,
 		parse: func(o intake.Object) commands.AdminSwitch {
 			return commands.AdminSwitch{
-				Kind: intake.OneOf(o, "kind", SwitchKinds...), ID: o.CounterName("id"), Off: o.Flag("off"), Force: o.OptionalFlag("force"),
+				Kind: intake.OneOf(o, "kind", SwitchKinds...), ID: o.SwitchID("id"), Off: o.Flag("off"), Force: o.OptionalFlag("force"),
 			}
 		},
 		loads: func(f *forecast, _ commands.AdminSwitch) { f.controls() },
