@@ -151,6 +151,9 @@ func ListVersions(ctx context.Context, db CatalogStore, newest int64) ([]Version
 // FindVersion takes a version's number, or a hash. Of those with that hash it prefers the newest
 // that has been in force.
 func FindVersion(ctx context.Context, db CatalogStore, name string) (found int64, _ error) {
+	if err := RequireFormat(ctx, db, "a catalog's history"); err != nil {
+		return 0, err
+	}
 	controls, err := store.ReadControls(ctx, db)
 	if err != nil {
 		return 0, err

@@ -38,7 +38,7 @@ func (g *game) checkDefinitions() {
 	}
 }
 
-// improvise makes up any command from its definition alone, so that a new one is played with no more code.
+// improvise makes up any player's command from its definition alone, so that a new one is played with no more code.
 // It favours those that have yet to apply.
 func (c *crowd) improvise(playerID string) commands.Payload {
 	for {

@@ -1,0 +1,76 @@
+package processor_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/log/stream"
+	"github.com/satchel/satchel/internal/pipeline/processor"
+	"github.com/satchel/satchel/pkg/commands"
+)
+
+// stillClock moves only when the test moves it.
+type stillClock struct {
+	clock.System
+	now time.Time
+}
+
+func (c *stillClock) Now() time.Time { return c.now }
+
+func TestANewOwnerNeverGoesBackToAnOlderCatalog(t *testing.T) {
+	r := newRig(t)
+	staffHome := stream.PartitionOf(commands.NamespacePlayerID, partitionCount)
+	player := playerOn(1-staffHome, "carol")
+
+	// This processor's clock is an hour behind.
+	slow, config := &stillClock{now: time.Now().Add(-time.Hour)}, r.config()
+	config.Clock = slow
+	lane := processor.NewLane(config, []int{1 - staffHome})
+	stepAfter := func(d time.Duration) {
+		slow.now = slow.now.Add(d)
+		lane.Step(t.Context())
+	}
+	stepAfter(0)
+
+	_, stop := r.run(r.config())
+	r.send(grant(player, "first", 1))
+	r.await("first")
+	stepAfter(4 * time.Second)
+	require.ErrorContains(t, lane.Status().Problem, "taken over by another")
+	// It reads the controls just before they change, and just before it takes its partition back.
+	stepAfter(1900 * time.Millisecond)
+
+	part := commands.AdminUpload{Text: "currencies: {gold: {cap: 1000}}"}
+	staff := func(request, commandType, payload string) stream.Record {
+		return command(commands.NamespacePlayerID, request, fmt.Sprintf(`"actor":"gm","reason":"test","type":%q,"payload":%s`, commandType, payload))
+	}
+	r.send(staff("upload", "admin.upload", fmt.Sprintf(`{"text":%q}`, part.Text)),
+		staff("publish", "admin.publish", fmt.Sprintf(`{"parts":[%q]}`, part.PartID())))
+	require.Nil(t, r.await("publish").Error)
+	stop()
+
+	slow.now = slow.now.Add(200 * time.Millisecond)
+	for _, request := range []string{"second", "third"} {
+		r.send(grant(player, request, 1))
+		testenv.Eventually(t, request, func() bool {
+			stepAfter(0)
+			return len(r.results(request)) > 0
+		})
+	}
+	decided := map[string]state.Data{}
+	for _, e := range decodeAll[state.Event](t, r.records(r.Namespace.Events())) {
+		decided[e.Data.RequestID] = e.Data
+	}
+	publish := decided["publish"]
+	require.NotEqual(t, decided["first"].Catalog, decided["second"].Catalog)
+	require.Equal(t, publish.Replay.Effects.Controls[0].CatalogHash, decided["second"].Catalog)
+	// Losing the database cannot keep that event and lose the publication, and only it pays for that.
+	require.Equal(t, []state.Origin{{Partition: publish.Partition, Position: publish.Position}}, decided["second"].Replay.After)
+	require.Empty(t, decided["third"].Replay.After)
+}
