@@ -67,8 +67,6 @@ func fieldSchema(field intake.Field) (members string) {
 		members = `"enum": ` + quoted(field.Choices)
 	case "expiry":
 		members = `"$ref": "#/$defs/expiry"`
-	case "time":
-		members = `"type": "string", "format": "date-time"`
 	case "steps":
 		members = fmt.Sprintf(`"type": "array", "items": {"$ref": "command.schema.json#/$defs/step"}, "minItems": 1, "maxItems": %d`, intake.MaxSteps)
 	default:
