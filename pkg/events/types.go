@@ -8,9 +8,14 @@ const (
 
 	TypeBroadcastSent        = "satchel.broadcast.sent"         // admin.broadcast
 	TypeEscrowClosed         = "satchel.escrow.closed"          // admin.close
+	TypeCatalogPublished     = "satchel.catalog.published"      // admin.publish
 	TypeCommandReversed      = "satchel.command.reversed"       // admin.reverse
 	TypeGoodsRevoked         = "satchel.goods.revoked"          // admin.revoke
+	TypeCatalogRolledBack    = "satchel.catalog.rolled_back"    // admin.rollback
 	TypeGoodsSeized          = "satchel.goods.seized"           // admin.seize
+	TypeSwitchSet            = "satchel.switch.set"             // admin.switch
+	TypeCatalogUnscheduled   = "satchel.catalog.unscheduled"    // admin.unschedule
+	TypeCatalogUploaded      = "satchel.catalog.uploaded"       // admin.upload
 	TypeBroadcastWithdrawn   = "satchel.broadcast.withdrawn"    // admin.withdraw
 	TypeBatchApplied         = "satchel.batch.applied"          // batch
 	TypeGoodsConsumed        = "satchel.goods.consumed"         // consume
