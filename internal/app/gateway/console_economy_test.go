@@ -246,6 +246,8 @@ func checkStandingNotices(a analyst, _ bazaar) {
 	}{
 		{commands.PlayerRestrict{Scope: commands.ScopeTransfers}, []string{"Restricted until it is lifted. Nothing can pass to or from another player."}},
 		{commands.PlayerRestrict{Scope: commands.ScopeNone}, nil},
+		{commands.AdminRevoke{Goods: gold(1510), Shortfall: commands.ShortfallDebt}, []string{"Owes 1,500 gold. Later income of the same asset pays it off."}},
+		{commands.Grant(gold(1500)), nil},
 		{commands.PlayerClose{}, []string{"This account is closed. "}},
 	} {
 		command := client.NewCommand("cheat", step.payload)
