@@ -17,7 +17,7 @@ declare namespace Api {
   }
   interface Counter { name: string; value: number; limit?: number; resetsAt?: string; readyAt?: string }
 
-  interface Sale extends Bucket { offerId: string; purchases: Total; buyers: number; spent: { asset: string; amount: Total }[] }
+  interface Sale extends Bucket { offerId: string; purchases: Total; refunds?: Total; buyers: number; spent: { asset: string; amount: Total; refunded?: Total }[] }
   interface Odds { base: number; withPity: number; gives?: Goods; loot?: string }
   interface Prize { table: string; entry: number; wins: number; byPity: number; rate: number; odds?: Odds }
   interface Draws { catalog: string; last: string; draws: number; prizes: Prize[]; noOdds?: string }
