@@ -27,12 +27,16 @@ type Sale struct {
 	Purchases json.Number `json:"purchases,string"`
 	Buyers    int64       `json:"buyers"`
 	Spent     []Spending  `json:"spent"`
+	// Refunds sums the counts reversed in this bucket, whenever they were bought. It is empty for none.
+	Refunds json.Number `json:"refunds,string,omitempty"`
 }
 
 // Spending is an amount of an asset, such as "currency:gem_paid".
 type Spending struct {
 	Asset  string      `json:"asset"`
 	Amount json.Number `json:"amount,string"`
+	// Refunded is what reversals gave back, and is empty for none.
+	Refunded json.Number `json:"refunded,string,omitempty"`
 }
 
 // Sales lists one offer's sales, or every offer's if offerID is empty, oldest first.

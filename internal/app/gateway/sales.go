@@ -105,15 +105,15 @@ func compareDraws(tally query.Tally, odds printedOdds) drawReport {
 
 // saleSheet has a row for each asset spent. Only the first has the counts, so that columns add up.
 var saleSheet = sheet[query.Sale]{
-	header: []string{"start", "offerId", "purchases", "buyers", "asset", "spent"},
+	header: []string{"start", "offerId", "purchases", "buyers", "asset", "spent", "refunds", "refunded"},
 	rows: func(s query.Sale) [][]string {
 		rows := make([][]string, max(len(s.Spent), 1))
 		for i := range rows {
-			rows[i] = []string{timeCell(s.Start), textCell(s.OfferID), "", "", "", ""}
+			rows[i] = []string{timeCell(s.Start), textCell(s.OfferID), "", "", "", "", "", ""}
 		}
-		rows[0][2], rows[0][3] = string(s.Purchases), wholeCell(s.Buyers)
+		rows[0][2], rows[0][3], rows[0][6] = string(s.Purchases), wholeCell(s.Buyers), string(s.Refunds)
 		for i, spent := range s.Spent {
-			rows[i][4], rows[i][5] = textCell(spent.Asset), string(spent.Amount)
+			rows[i][4], rows[i][5], rows[i][7] = textCell(spent.Asset), string(spent.Amount), string(spent.Refunded)
 		}
 		return rows
 	},

@@ -34,7 +34,7 @@ func checkSales(t *testing.T, r *rig) {
 		{Start: day, OfferID: "starter", Purchases: "1", Buyers: 1, Spent: []client.Spending{{Asset: "currency:gem", Amount: json.Number("100")}}},
 	}, sales.Items)
 	require.Len(t, list[query.Sale](t, r, salesRoute, "offerId", "starter", "resolution", "minute"), 1)
-	require.Contains(t, string(r.call(t, salesRoute+".csv", readToken, "").body), ",potion,5,1,currency:gold,150\r\n")
+	require.Contains(t, string(r.call(t, salesRoute+".csv", readToken, "").body), ",potion,5,1,currency:gold,150,,\r\n")
 
 	reports, err := reads.Draws(t.Context(), "chest", client.Period{Resolution: "hour", From: day, To: day.Add(48 * time.Hour)})
 	tap.whole(client.Page[client.DrawReport]{Items: reports}, err)

@@ -247,6 +247,9 @@ func (d *draft) obstacleTo(goods commands.Goods) (obstacle error) {
 		obstacle = cmp.Or(obstacle, d.walletFull(id, goods.Currencies[id], 0))
 	}
 	for _, item := range goods.Items {
+		if !isEquipment(d.Catalog, item.TemplateID) && d.debt(itemAsset(item.TemplateID)) > 0 {
+			return nil
+		}
 		if slot, partial := d.bag.firstPartial(item.TemplateID, d.maxStack(item.TemplateID)); d.bag.room() > 0 || partial && slot.Slot < d.bag.size {
 			return nil
 		}

@@ -136,7 +136,7 @@ func (d *draft) discardOverflow(rest *commands.Goods, source string) {
 		if definition := d.Catalog.Currencies[id]; definition == nil || !definition.DiscardOverflow {
 			continue
 		}
-		kept := min(rest.Currencies[id], d.underCap(id))
+		kept := min(rest.Currencies[id], d.underCap(id)+d.debt(currencyAsset(id)))
 		d.post(currencyAsset(id), rest.Currencies[id]-kept, source, events.SinkOverflow)
 		if rest.Currencies[id] = kept; kept == 0 {
 			delete(rest.Currencies, id)

@@ -19,6 +19,13 @@ func foldPurchases(batch []*events.Event) Change {
 	minutes, buyers := map[in[string]]*query.Sale{}, visits{}
 	for _, e := range batch {
 		for i, step := range e.Data.Steps {
+			for _, refund := range step.Refunds {
+				sale := query.Sale{Refunds: totalOf(refund.Count)}
+				for asset, amount := range refund.Price {
+					sale.Spent = append(sale.Spent, query.Spending{Asset: asset, Amount: "0", Refunded: totalOf(amount)})
+				}
+				at(minutes, in[string]{minuteOf(e), refund.OfferID}).Add(sale)
+			}
 			if step.OfferID == "" {
 				continue
 			}

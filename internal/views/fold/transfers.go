@@ -58,7 +58,8 @@ func addTransfer(sum *query.Transfer, more query.Transfer) {
 // addEvent reads both parties from the escrows' images, so it needs no earlier event.
 func (sums edges) addEvent(e *events.Event) error {
 	for _, p := range e.Data.Postings {
-		if strings.HasPrefix(p.From, "guild:") || strings.HasPrefix(p.To, "guild:") {
+		// What is seized from a vault, or expires there, passes to nobody.
+		if strings.HasPrefix(p.From, "guild:") && !state.Outside(p.To) || strings.HasPrefix(p.To, "guild:") {
 			sums.add(e, edge{p.From, p.To, p.Asset, "guild"}, p.Amount)
 		}
 	}

@@ -21,6 +21,8 @@ type Sale struct {
 	// Purchases sums the counts bought, and Buyers is how many different players bought them.
 	Purchases Total `json:"purchases" bson:"purchases"`
 	Buyers    int64 `json:"buyers" bson:"buyers"`
+	// Refunds sums the counts reversed in this bucket, whenever they were bought. It is empty for none.
+	Refunds Total `json:"refunds,omitempty" bson:"refunds,omitempty"`
 	// Spent is by asset, and names the currencies that were really taken.
 	Spent []Spending `json:"spent" bson:"spent"`
 }
@@ -29,13 +31,25 @@ type Sale struct {
 type Spending struct {
 	Asset  string `json:"asset" bson:"asset"`
 	Amount Total  `json:"amount" bson:"amount"`
+	// Refunded is what reversals gave back, and is empty for none.
+	Refunded Total `json:"refunded,omitempty" bson:"refunded,omitempty"`
 }
 
 // Add adds more sales of the same offer.
 func (s *Sale) Add(more Sale) {
 	s.Purchases, s.Buyers = s.Purchases.Plus(more.Purchases), s.Buyers+more.Buyers
 	s.Spent = merge(s.Spent, more.Spent, func(a, b Spending) int { return cmp.Compare(a.Asset, b.Asset) },
-		func(sum *Spending, more Spending) { sum.Amount = sum.Amount.Plus(more.Amount) })
+		func(sum *Spending, more Spending) {
+			sum.Amount, sum.Refunded = sum.Amount.Plus(more.Amount), plusUnlessEmpty(sum.Refunded, more.Refunded)
+		})
+	s.Refunds = plusUnlessEmpty(s.Refunds, more.Refunds)
+}
+
+func plusUnlessEmpty(sum, more Total) Total {
+	if more == "" {
+		return sum
+	}
+	return sum.Plus(more)
 }
 
 // SaleQuery selects a page of the sales of one offer, or of all.

@@ -39,10 +39,13 @@ func TestSalesAreTheSameInBatchesOfAnySize(t *testing.T) {
 	s.buy("ann", "pull", 1)
 	// Format 1 does not say what was bought.
 	s.add("cy", paid("cy", "currency:free", 160)).Data.Command = "shop.buy"
+	s.add("ann").Data.Steps = []events.Step{{Command: "admin.reverse", Refunds: []events.Refund{
+		{OfferID: "pull", Count: 10, Price: map[string]int64{"currency:paid": 1600}}, {OfferID: "pull", Count: 1, Price: map[string]int64{"currency:paid": 160}},
+	}}}
 	want := []query.Sale{
 		{Start: day, OfferID: "$a.b", Purchases: "2", Buyers: 1, Spent: []query.Spending{{Asset: "item:ore", Amount: "9007199254740991"}}},
 		{Start: day, OfferID: "pull", Purchases: "13", Buyers: 2, Spent: []query.Spending{{Asset: "currency:free", Amount: "260"}, {Asset: "currency:paid", Amount: "1820"}}},
-		{Start: next, OfferID: "pull", Purchases: "1", Buyers: 1},
+		{Start: next, OfferID: "pull", Purchases: "1", Buyers: 1, Refunds: "11", Spent: []query.Spending{{Asset: "currency:paid", Amount: "0", Refunded: "1760"}}},
 	}
 	for _, size := range []int{1, len(s.events)} {
 		d := newDirect(t, views.Sales(0))
@@ -56,7 +59,7 @@ func TestSalesAreTheSameInBatchesOfAnySize(t *testing.T) {
 		}
 		same(t, want, read("", query.Day))
 		same(t, want[1:], read("pull", query.Day))
-		require.Len(t, read("pull", query.Hour), 4)
+		require.Len(t, read("pull", query.Hour), 5)
 	}
 }
 
