@@ -43,6 +43,9 @@ func TestShow(t *testing.T) {
 	require.Regexp(t, `(?m)^weapon +3001 +Iron sword +1 +`+sword+` \(\+0, durability 100, attack `, table)
 	require.Regexp(t, `(?m)^149 +1001 +Healing potion +99 `, table)
 
+	run(`{"requestId":"3","playerId":"용사","type":"admin.revoke","payload":{"goods":{"currencies":{"gold":9}},"shortfall":"debt"},"actor":"gm","reason":"x"}`, "send")
+	require.Regexp(t, `(?m)^DEBT +OWED\ncurrency:gold +2$`, run("", "show", "용사"))
+
 	require.JSONEq(t, `{"playerId":"p1","version":0,"level":1,"bagSlots":200,"currencies":{},"equipment":{},"slots":[],"instances":[]}`,
 		run("", "show", "p1", "--json"))
 	_, complaint, exit := env.CLI(t, "", "show", "\x1b[2J")

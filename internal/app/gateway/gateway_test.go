@@ -25,6 +25,7 @@ func TestPipeline(t *testing.T) {
 	t.Run("odd ids", func(t *testing.T) { checkOddIDs(t, r) })
 	t.Run("console", func(t *testing.T) { checkConsole(t, r, sold) })
 	t.Run("sales", func(t *testing.T) { checkSales(t, r) })
+	t.Run("taking back", func(t *testing.T) { checkTakingBack(t, r) })
 	t.Run("commands", func(t *testing.T) { checkCommands(t, r) })
 	t.Run("bags", func(t *testing.T) { checkBags(t, r) })
 	t.Run("snapshots", func(t *testing.T) { checkSnapshots(t, r) })

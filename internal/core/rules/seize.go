@@ -76,14 +76,13 @@ func (d *draft) adminClose(c commands.AdminClose) error {
 	switch {
 	case !isMail:
 		return d.shut(holder, goods)
-	case mail.From == "" && mail.About != "":
+	case mail.From != "":
+		return d.returnMail(mail)
+	case mail.About != "":
 		return refuse(events.NotAllowed, key.ID, "mail %q holds what the player is owed from %s, and has nowhere to return to: use admin.seize", mail.About)
 	}
 	d.leaveIn(mail, commands.Goods{})
-	if mail.From == "" {
-		return d.transfer(goods, account, seizeSink)
-	}
-	return d.forward(goods, mail, mail.From, "return")
+	return d.transfer(goods, account, seizeSink)
 }
 
 func (d *draft) adminSeize(c commands.AdminSeize) error {

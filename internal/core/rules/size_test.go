@@ -60,7 +60,7 @@ func checkStoredSize[T any](t *testing.T, document T, mapEntries int) {
 func (g *game) checkStoredSizes(t *testing.T) {
 	t.Helper()
 	for _, owned := range g.stored.Players {
-		checkStoredSize(t, owned.Profile, len(owned.Profile.Currencies)+len(owned.Profile.Equipment))
+		checkStoredSize(t, owned.Profile, len(owned.Profile.Currencies)+len(owned.Profile.Equipment)+len(owned.Profile.Debts))
 	}
 	for _, document := range g.stored.Documents {
 		mapEntries := 0
@@ -91,6 +91,8 @@ func TestAFullWalletAndWardrobeFitOneDocument(t *testing.T) {
 	require.Len(t, g.player("p1").Profile().Currencies, 1000)
 	requireLimit(t, g.send("p1", commands.MailClaim{}))
 	g.must("p1", commands.Batch{Commands: []commands.Payload{commands.Consume(longCurrencies(0, 1)), commands.MailClaim{}}})
+
+	g.must("p1", commands.AdminRevoke{Goods: longCurrencies(1200, 200), Shortfall: commands.ShortfallDebt})
 
 	var wear []commands.Payload
 	for n := range 251 {
