@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/rig"
+	"github.com/satchel/satchel/internal/liveops"
+	"github.com/satchel/satchel/internal/liveops/idlist"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/client"
@@ -53,6 +56,7 @@ func TestLookingAfterPlayers(t *testing.T) {
 	s.Start(t, "processor")
 	s.Start(t, "projector", "--views=audit")
 	t.Run("a list is mailed once", s.mailAList)
+	t.Run("a run that loses its answers mails nobody twice", s.loseAnswers)
 	t.Run("a restricted seller leaves the market", s.restrictASeller)
 	t.Run("a player is exported and closed", s.exportAndClose)
 	t.Run("a broadcast reaches those who exist", s.broadcast)
@@ -93,7 +97,6 @@ func (s playersSite) mailAList(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, existing)
 
-	// This is what a run that was killed halfway leaves, too.
 	said, exit = mail("cy\n용사\nann\n", `{"Currencies":{"gold":"5"}}`, "--reason=again")
 	assert.Zero(t, exit)
 	assert.Contains(t, said, "1 mailed 5 gold; 2 mailed before")
@@ -102,6 +105,28 @@ func (s playersSite) mailAList(t *testing.T) {
 	for id, want := range map[string]int{"ann": 1, "용사": 1, "cy": 2, "gone": 0} {
 		assert.Len(t, s.inbox(t, id, 9), want, id)
 	}
+}
+
+// deaf sends commands, and is cut off before any answer.
+type deaf struct{ liveops.Sender }
+
+func (d deaf) Do(ctx context.Context, command commands.Command) (events.Result, error) {
+	_, _ = d.Sender.Do(ctx, command)
+	return events.Result{}, client.ErrOutcomeUnknown
+}
+
+func (s playersSite) loseAnswers(t *testing.T) {
+	s.Apply(t, "unlucky", commands.PlayerUpdate{})
+	mailing := liveops.Mailing{Mail: commands.MailGrant{Goods: client.Currency("gold", 1)}}
+	// Both runs were planned before either had sent anything.
+	plan := liveops.Recipients{Due: []idlist.ID{{PlayerID: "unlucky"}}}
+	got, err := mailing.Send(t.Context(), deaf{s.Client}, liveops.Action{RequestID: "killed"}, plan, func() {})
+	require.ErrorIs(t, err, client.ErrOutcomeUnknown)
+	require.Equal(t, plan, got)
+	got, err = mailing.Send(t.Context(), s.Client, liveops.Action{RequestID: "again"}, plan, func() {})
+	require.NoError(t, err)
+	require.Equal(t, liveops.Recipients{MailedBefore: 1}, got)
+	require.Len(t, s.inbox(t, "unlucky", 9), 1)
 }
 
 func (s playersSite) restrictASeller(t *testing.T) {

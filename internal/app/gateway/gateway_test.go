@@ -35,6 +35,7 @@ func TestPipeline(t *testing.T) {
 	t.Run("outlook", func(t *testing.T) { checkPlainOutlook(t, r) })
 	t.Run("once keys", func(t *testing.T) { checkOnceKeys(t, r) })
 	t.Run("the Go client", func(t *testing.T) { checkClient(t, r, sold) })
+	t.Run("broadcasts and restrictions", func(t *testing.T) { checkBroadcastsAndRestrictions(t, r) })
 	t.Run("catalog", func(t *testing.T) { checkCatalog(t, r) })
 	t.Run("dead letters", func(t *testing.T) { checkDeadLetters(t, r) })
 	t.Run("bad queries", func(t *testing.T) { checkBadQueries(t, r) })
