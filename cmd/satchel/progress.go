@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -13,6 +14,8 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // progressMeter draws a bar on a terminal. Elsewhere, such as in a job's log, it prints a line now and then.
 type progressMeter struct {
+	// unit is what is counted, if that is not events.
+	unit    string
 	stage   string
 	bar     *progressbar.ProgressBar
 	printed time.Time
@@ -32,7 +35,7 @@ func (m *progressMeter) show(stage string, done, total int64) {
 		_ = m.bar.Set64(done) // The bar is decoration.
 	} else if time.Since(m.printed) > 10*time.Second {
 		m.printed = time.Now()
-		fmt.Fprintf(os.Stderr, "%s: %d of %d events\n", stage, done, total)
+		fmt.Fprintf(os.Stderr, "%s: %d of %d %s\n", stage, done, total, cmp.Or(m.unit, "events"))
 	}
 }
 

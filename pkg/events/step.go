@@ -10,6 +10,8 @@ type Step struct {
 	RecipeID string `json:"recipeId,omitempty"`
 	// LootID is the table that the step opened: by name, or through an offer or an item.
 	LootID string `json:"lootId,omitempty"`
+	// InstanceID is what the step paid to upgrade or repair.
+	InstanceID string `json:"instanceId,omitempty"`
 	// Count is how many were bought, crafted, opened or used.
 	Count int64  `json:"count,omitzero"`
 	Draws []Draw `json:"draws,omitempty"`

@@ -9,6 +9,7 @@ const (
 	TypeBroadcastSent        = "satchel.broadcast.sent"         // admin.broadcast
 	TypeEscrowClosed         = "satchel.escrow.closed"          // admin.close
 	TypeCatalogPublished     = "satchel.catalog.published"      // admin.publish
+	TypeGoodsRefunded        = "satchel.goods.refunded"         // admin.refund
 	TypeCommandReversed      = "satchel.command.reversed"       // admin.reverse
 	TypeGoodsRevoked         = "satchel.goods.revoked"          // admin.revoke
 	TypeCatalogRolledBack    = "satchel.catalog.rolled_back"    // admin.rollback

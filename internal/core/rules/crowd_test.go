@@ -144,6 +144,7 @@ func (c *crowd) payload(p string) cmds.Payload {
 		cmds.MarketBuy{OrderID: c.id(state.KindOrder)}, cmds.MarketCancel{OrderID: c.id(state.KindOrder)},
 		cmds.MarketBid{OrderID: c.id(state.KindOrder), Amount: c.amount(90)}, cmds.MarketBid{OrderID: c.id(state.KindOrder), Amount: c.amount(90)},
 		cmds.GuildCreate{GuildID: guild},
+		cmds.AdminRefund{Goods: oneOf(c, c.fresh(), cmds.Goods{Instances: []string{c.id(state.KindInstance)}})},
 		cmds.AdminRevoke{Goods: c.held(p), Shortfall: shortfall}, cmds.AdminSeize{GuildID: guild, Goods: c.vaulted(guild)},
 		cmds.AdminReverse{RequestID: c.id(state.Kind(p)), Shortfall: shortfall}, cmds.AdminReverse{RequestID: c.id(state.Kind(p)), Shortfall: shortfall},
 		cmds.GuildSetMember{GuildID: guild, MemberID: other, Role: oneOf(c, cmds.RoleOwner, cmds.RoleOwner, cmds.RoleOfficer, cmds.RoleMember, cmds.RoleNone)},

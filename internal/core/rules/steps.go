@@ -39,6 +39,10 @@ func stepOf(payload commands.Payload) events.Step {
 		step.Count = c.Count
 	case commands.ItemUse:
 		step.Count = c.Count
+	case commands.ItemUpgrade:
+		step.InstanceID = c.InstanceID
+	case commands.ItemRepair:
+		step.InstanceID = c.InstanceID
 	}
 	return step
 }

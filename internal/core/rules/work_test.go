@@ -124,7 +124,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.GuildDeposit{GuildID: "g", Goods: held}, cmds.GuildWithdraw{GuildID: "g", Goods: one}, cmds.GuildDisband{GuildID: "empty"},
 		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"},
 		cmds.AdminRevoke{Goods: held, Shortfall: cmds.ShortfallDebt}, cmds.AdminReverse{RequestID: granted},
-		cmds.AdminClose{OrderID: auction}, cmds.AdminSeize{GuildID: "g", Goods: one},
+		cmds.AdminRefund{Goods: stacks}, cmds.AdminClose{OrderID: auction}, cmds.AdminSeize{GuildID: "g", Goods: one},
 		intake.Expire{Kind: string(state.KindMail), ID: due},
 	}
 }

@@ -158,9 +158,12 @@ func (p *Process) Get(path string) (status int, body string) {
 var peakLine = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 
 // PeakMiB is the most memory that the running process has had resident. It needs Linux.
-func (p *Process) PeakMiB(t testing.TB) float64 {
+func (p *Process) PeakMiB(t testing.TB) float64 { return PeakMiB(t, p.command.Process.Pid) }
+
+// PeakMiB is the same for any running process.
+func PeakMiB(t testing.TB, pid int) float64 {
 	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	require.NoError(t, err)
 	kibibytes, err := strconv.ParseFloat(string(peakLine.FindSubmatch(status)[1]), 64)
 	require.NoError(t, err)

@@ -1,0 +1,244 @@
+// Package clawback undoes an incident. [Make] follows the goods that some events made and says what to
+// take and what to give back, and [Run] does that through staff's commands.
+package clawback
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/pkg/commands"
+	"github.com/satchel/satchel/pkg/events"
+)
+
+// Database is what planning reads. It commits no transaction.
+type Database interface {
+	Partitions(ctx context.Context) ([]store.Partition, error)
+	Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error)
+	Begin(ctx context.Context) (store.Tx, error)
+	Catalog(ctx context.Context, hash string) ([]byte, error)
+	store.DocumentReader
+}
+
+// Progress is told how far the work has come. It may be nil.
+type Progress func(done, total int64)
+
+// Plan is what would undo an incident.
+type Plan struct {
+	Heading
+	Lines []Line `json:"lines"`
+	// Forgiven are the charges that are left out, since their players did not exploit anything.
+	Forgiven []Line `json:"forgiven,omitempty"`
+	// Summary is empty in a plan that was read from a file.
+	Summary Summary `json:"summary"`
+}
+
+// Heading is the part of a plan that people leave alone.
+type Heading struct {
+	// ID fixes the request ids. Plans of one incident share it until one of them is run.
+	ID string `json:"id"`
+	// First is the first exploiter, under whose id goods are seized from escrows and vaults.
+	First     string    `json:"first,omitempty"`
+	Selection Selection `json:"selection"`
+}
+
+// Summary says what planning found.
+type Summary struct {
+	Events int64 `json:"events"`
+	// Selected counts steps, and Exploiters their players.
+	Selected   int64 `json:"selected"`
+	Exploiters int   `json:"exploiters"`
+	// UnnamedLoot counts format 1 rolls, which do not say their table and so were not selected by it.
+	UnnamedLoot int64 `json:"unnamedLoot,omitzero"`
+}
+
+// Verb is what a line does.
+type Verb string
+
+// Take removes as much as is there. Charge makes the rest a debt. Give pays a player back.
+const (
+	Take   Verb = "take"
+	Charge Verb = "charge"
+	Give   Verb = "give"
+)
+
+var verbs = []Verb{Take, Charge, Give}
+
+// Line is one thing to do about one asset, or one instance, in one account.
+type Line struct {
+	Verb       Verb   `json:"verb"`
+	Account    string `json:"account"`
+	Amount     int64  `json:"amount"`
+	Asset      string `json:"asset"`
+	InstanceID string `json:"instanceId,omitempty"`
+	// Player is whom the line concerns, for its readers. It is empty for a vault.
+	Player string `json:"player,omitempty"`
+	// Exploiter says that one of that player's steps was selected.
+	Exploiter bool `json:"exploiter,omitzero"`
+	// Number is the line's in the file that it was read from.
+	Number int `json:"number,omitzero"`
+}
+
+// Make plans, and changes nothing. It reads the ledger from the selection's From to the present.
+func Make(ctx context.Context, db Database, selection Selection, progress Progress) (*Plan, error) {
+	if err := selection.Check(); err != nil {
+		return nil, err
+	}
+	h, err := openHistory(ctx, db, selection.From)
+	if err != nil {
+		return nil, err
+	}
+	s, unread := newSurvey(db, selection), h.unread()
+	err = h.each(ctx, func(e *state.Event) error {
+		if progress != nil && s.summary.Events%pageEvents == 0 {
+			progress(min(s.summary.Events, unread), unread)
+		}
+		return s.read(ctx, e)
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &trace{
+		names: s.names, stakes: s.stakes, listingFees: s.listingFees,
+		stacks: map[holding][]lot{}, instances: map[name]taintedInstance{}, exploiters: map[name]bool{},
+		claims: map[holding]int64{}, lost: map[name]holding{}, settled: map[relation]map[holding]int64{overlapping: {}, identical: {}},
+	}
+	if t.balances, err = s.openingBalances(ctx, h); err != nil {
+		return nil, err
+	}
+	var sent int64
+	t.runs, sent = s.relations()
+	for s.first != nil {
+		t.play(s.first)
+		s.first = s.first.next
+	}
+	if err := t.settle(ctx, db); err != nil {
+		return nil, err
+	}
+	plan := &Plan{Heading: headingOf(s.began, sent, selection), Summary: s.summary}
+	plan.Summary.Exploiters = len(t.exploiters)
+	plan.Lines, plan.Forgiven = t.lines(s.holders)
+	plan.Lines = slices.DeleteFunc(plan.Lines, func(line Line) bool { return line.Verb == Give && s.closed[line.Player] })
+	return plan, nil
+}
+
+// headingOf changes the id once a run has sent a command, whose request id is then spent.
+func headingOf(began events.Envelope, sent int64, selection Selection) Heading {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", began.ID, sent))
+	return Heading{ID: fmt.Sprintf("%x", sum[:8]), First: began.Subject, Selection: selection}
+}
+
+// settle completes the claims, and takes off them what earlier runs did.
+func (t *trace) settle(ctx context.Context, db Database) error {
+	// Seizing a tainted bid will close its auction.
+	for held := range t.stacks {
+		t.voidListing(held.account)
+	}
+	for held, amount := range t.settled[identical] {
+		// Goods that left a vault between a plan and its run were taken from the rest. Only a player can be paid.
+		if t.is(held.account, guildKind) {
+			guild, err := store.Find[*state.Guild](ctx, db, idOf(t.texts[held.account]))
+			if err != nil {
+				return err
+			}
+			if i := slices.IndexFunc(guild.Members, func(m state.Member) bool { return m.Role == commands.RoleOwner }); i >= 0 {
+				held.account = t.player(guild.Members[i].PlayerID)
+			}
+		}
+		add(t.claims, held, -amount)
+	}
+	for held, amount := range t.settled[overlapping] {
+		claim := t.claims[held]
+		add(t.claims, held, -min(max(amount, min(claim, 0)), max(claim, 0)))
+	}
+	return nil
+}
+
+// lines come player by player.
+func (t *trace) lines(holders map[name]name) (lines, forgiven []Line) {
+	line := func(verb Verb, held holding, amount int64, instance name) Line {
+		account, player := t.texts[held.account], holders[held.account]
+		if t.is(held.account, playerKind) {
+			player = held.account
+		} else if t.is(held.account, bidKind) {
+			account = orderKind + ":" + idOf(account)
+		}
+		return Line{
+			Verb: verb, Account: account, Amount: min(amount, commands.MaxAmount), Asset: t.texts[held.asset], InstanceID: t.texts[instance],
+			Player: idOf(t.texts[player]), Exploiter: t.exploiters[player],
+		}
+	}
+	for held, lots := range t.stacks {
+		// An auction's lot and its bid may be in one currency.
+		if lot := (holding{t.known[orderKind+":"+idOf(t.texts[held.account])], held.asset}); t.is(held.account, bidKind) && t.stacks[lot] != nil {
+			t.stacks[lot] = append(t.stacks[lot], lots...)
+			delete(t.stacks, held)
+		}
+	}
+	for held, lots := range t.stacks {
+		lines = append(lines, line(Take, held, total(lots), 0))
+	}
+	for id, instance := range t.instances {
+		lines = append(lines, line(Take, instance.holding, 1, id))
+	}
+	for id, paid := range t.lost {
+		lines = append(lines, line(Give, paid, 1, id))
+	}
+	for held, claim := range t.claims {
+		switch {
+		case !t.is(held.account, playerKind):
+		case claim > 0:
+			lines = append(lines, line(Give, held, claim, 0))
+		case t.exploiters[held.account]:
+			lines = append(lines, line(Charge, held, -claim, 0))
+		default:
+			forgiven = append(forgiven, line(Charge, held, -claim, 0))
+		}
+	}
+	slices.SortFunc(lines, compareLines)
+	slices.SortFunc(forgiven, compareLines)
+	return lines, forgiven
+}
+
+func compareLines(a, b Line) int {
+	switch {
+	case a.Exploiter && !b.Exploiter:
+		return -1
+	case b.Exploiter && !a.Exploiter:
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.Player, b.Player), cmp.Compare(slices.Index(verbs, a.Verb), slices.Index(verbs, b.Verb)),
+		cmp.Compare(a.Account, b.Account), cmp.Compare(a.Asset, b.Asset), cmp.Compare(a.InstanceID, b.InstanceID))
+}
+
+// Total adds up a plan's lines for one asset.
+type Total struct {
+	Asset    string `json:"asset"`
+	Take     int64  `json:"take"`
+	Charge   int64  `json:"charge"`
+	Give     int64  `json:"give"`
+	Forgiven int64  `json:"forgiven"`
+}
+
+// Totals are in order of asset.
+func (p *Plan) Totals() (totals []Total) {
+	sums, assets := map[Verb]map[string]int64{Take: {}, Charge: {}, Give: {}}, map[string]bool{}
+	forgiven := map[string]int64{}
+	for _, line := range p.Lines {
+		add(sums[line.Verb], line.Asset, line.Amount)
+		assets[line.Asset] = true
+	}
+	for _, line := range p.Forgiven {
+		add(forgiven, line.Asset, line.Amount)
+		assets[line.Asset] = true
+	}
+	for _, asset := range slices.Sorted(maps.Keys(assets)) {
+		totals = append(totals, Total{asset, sums[Take][asset], sums[Charge][asset], sums[Give][asset], forgiven[asset]})
+	}
+	return totals
+}
