@@ -45,7 +45,7 @@ func (c viewsListCommand) Run(ctx context.Context, env *service.Env) error {
 }
 
 type viewsRebuildCommand struct {
-	Name string        `arg:"" help:"The view: audit, provenance, transfers, economy, sales or one of your own."`
+	Name string        `arg:"" help:"The view: audit, provenance, transfers, economy, sales, ids or one of your own."`
 	Wait time.Duration `default:"30s" help:"Stop waiting when the rebuild has not moved for this long. 0 returns at once."`
 }
 

@@ -32,11 +32,27 @@ type HistoryEntry struct {
 	Error           *events.Error   `json:"error,omitempty"`
 	Notices         []events.Notice `json:"notices,omitempty"`
 
+	// Steps are left out if they say no more than Command does. Changes are the new values that no posting shows.
+	Steps   []events.Step   `json:"steps,omitempty"`
+	Attempt *events.Attempt `json:"attempt,omitempty"`
+	Changes []HistoryChange `json:"changes,omitempty"`
+	// Maybe marks an entry that is listed only because of [HistoryFilter.Maybe].
+	Maybe bool `json:"maybe,omitzero"`
+
 	// The rest is set only on the player's own commands. Balances and Instances are those that changed.
 	Balances  map[string]int64 `json:"balances,omitempty"`
 	Instances []InstanceRef    `json:"instances,omitempty"`
 	Created   events.Created   `json:"created,omitzero"`
 	Affects   []string         `json:"affects,omitempty"`
+	OnceKey   string           `json:"onceKey,omitempty"`
+}
+
+// HistoryChange is one new value, such as a level or a guild member's role. /openapi.json lists the kinds.
+type HistoryChange struct {
+	Kind  string `json:"kind"`
+	ID    string `json:"id,omitempty"`
+	Of    string `json:"of,omitempty"`
+	Value string `json:"value,omitempty"`
 }
 
 // InstanceRef names a piece of equipment.
@@ -52,12 +68,15 @@ type HistoryFilter struct {
 	Reason, Actor string
 	// From is inclusive, and To exclusive.
 	From, To time.Time
+	// Maybe adds the entries whose events say too little to rule Asset or Type out.
+	Maybe bool
 }
 
 // History lists all that touched a player, newest first. It trails the state by the projector's lag.
 func (g *Gateway) History(playerID string, f HistoryFilter) List[HistoryEntry] {
 	return List[HistoryEntry]{g, "players/{playerId}/history", parameters{
 		"playerId": playerID, "asset": f.Asset, "type": f.Type, "reason": f.Reason, "actor": f.Actor, "from": moment(f.From), "to": moment(f.To),
+		"maybe": optional(f.Maybe),
 	}}
 }
 
@@ -66,7 +85,9 @@ type ProvenanceStep struct {
 	EventRef
 	InstanceVersion int64 `json:"instanceVersion"`
 	// From is the account that it left, if it moved.
-	From    string         `json:"from,omitempty"`
+	From string `json:"from,omitempty"`
+	// Through lists the accounts that held it on the way, within the one command.
+	Through []string       `json:"through,omitempty"`
 	Outcome events.Outcome `json:"outcome,omitempty"`
 	// Instance is as the step left it.
 	Instance events.Instance `json:"instance"`

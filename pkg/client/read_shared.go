@@ -20,6 +20,7 @@ type Escrow struct {
 	CreatedAt time.Time      `json:"createdAt"`
 	// ExpiresAt is zero on mail that never expires.
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	ClosedAt  time.Time `json:"closedAt,omitzero"`
 }
 
 // Mail holds what its recipient has not claimed.
@@ -38,6 +39,8 @@ type Trade struct {
 	Want commands.Goods `json:"want"`
 	// FeeBasisPoints is taken from the currency on each side.
 	FeeBasisPoints int64 `json:"feeBasisPoints,omitzero"`
+	// Void marks an open trade that cannot be accepted, since an instance that it wants has changed.
+	Void bool `json:"void,omitzero"`
 }
 
 // Order holds goods for sale.

@@ -57,8 +57,10 @@ type Data struct {
 	Created Created `json:"created,omitzero"`
 	Outcome Outcome `json:"outcome,omitempty"`
 	Error   *Error  `json:"error,omitempty"`
-	Reason  string  `json:"reason,omitempty"`
-	Actor   string  `json:"actor,omitempty"`
+	// Attempt is set on a rejected command that could be read, from format 2.
+	Attempt *Attempt `json:"attempt,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
+	Actor   string   `json:"actor,omitempty"`
 	// OnceKey and Metadata are the command's. A rejected command has not spent its key.
 	OnceKey  string            `json:"onceKey,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`

@@ -31,6 +31,15 @@ type Refund struct {
 	Price map[string]int64 `json:"price,omitempty"`
 }
 
+// Attempt is what a rejected command was about.
+type Attempt struct {
+	// Commands lists the different types in a batch, sorted.
+	Commands []string `json:"commands,omitempty"`
+	// Assets lists those that it named, itself or through an offer, a recipe or a document that it read. They
+	// are sorted, and at most 200.
+	Assets []string `json:"assets,omitempty"`
+}
+
 // PostingsOf returns the postings that one of Steps made.
 func (d *Data) PostingsOf(step int) (postings []Posting) {
 	if d.Command != (commands.Batch{}).CommandType() {

@@ -17,6 +17,7 @@ import (
 // database calls those of a view's functions that are for it.
 type database interface {
 	copies.Store
+	copies.Roll
 	// check says what the view lacks, in words that follow its name.
 	check(View) error
 	prepare(context.Context, View, copies.Copy) error

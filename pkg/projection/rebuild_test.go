@@ -66,14 +66,14 @@ func TestTheOldCopyServesUntilARebuildHasCaughtUp(t *testing.T) {
 	require.ElementsMatch(t, []string{"a.2.tally", "a-1.1.tally"}, f.tables())
 }
 
-// tables lists all but the record of copies.
+// tables lists all but the records of copies and runners.
 func (f fixture) tables() (names []string) {
 	var err error
 	if f.Postgres != nil {
-		rows, _ := f.Postgres.Query(f.t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = $1 AND tablename <> 'view_copies'`, f.ViewsName())
+		rows, _ := f.Postgres.Query(f.t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = $1 AND tablename NOT IN ('view_copies', 'view_runners')`, f.ViewsName())
 		names, err = pgx.CollectRows(rows, pgx.RowTo[string])
 	} else {
-		names, err = f.ViewsDB().ListCollectionNames(f.t.Context(), bson.M{"name": bson.M{"$ne": "viewCopies"}})
+		names, err = f.ViewsDB().ListCollectionNames(f.t.Context(), bson.M{"name": bson.M{"$nin": bson.A{"viewCopies", "viewRunners"}}})
 	}
 	require.NoError(f.t, err)
 	return names

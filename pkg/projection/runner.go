@@ -123,6 +123,9 @@ func (r *Runner) Ready() error { return *r.health.Load() }
 // Run works until ctx ends. It waits out every failure, which it logs and [Runner.Ready] reports.
 // Call it once.
 func (r *Runner) Run(ctx context.Context) {
+	var reporting sync.WaitGroup
+	reporting.Go(func() { r.report(ctx) })
+	defer reporting.Wait()
 	defer r.kafka.Close()
 	defer r.feeds.running.Wait()
 	defer r.stopWorkers(func(*worker) bool { return true })

@@ -79,7 +79,7 @@ type parameter struct {
 }
 
 // aboutTheInstallation are the routes whose answers do not follow from the commands.
-var aboutTheInstallation = []string{"/v1/partitions", "/v1/views"}
+var aboutTheInstallation = []string{"/v1/partitions", "/v1/pipeline", "/v1/views"}
 
 // requireSameAs asks every read route that the gateway describes, so a new one is covered from its start.
 // Each is asked about every known value of what it requires, and with each optional filter in turn.
@@ -150,7 +150,7 @@ func targets(t *testing.T, path string, parameters []parameter, known map[string
 func knownValues(played []traffic.Answer) map[string][]string {
 	known := map[string][]string{
 		"asset": {"currency:gold", "item:1001", "item:3001"}, "currency": {"gold"}, "templateId": {"3001", "1002"},
-		"type": {"shop.buy", "satchel.command.rejected"}, "hops": {"3"}, "minPrice": {"100"}, "auction": {"true"},
+		"type": {"shop.buy", "satchel.command.rejected"}, "hops": {"3"}, "pending": {"true"}, "minAmount": {"2"}, "maybe": {"true"}, "minPrice": {"100"}, "auction": {"true"},
 		"limit": {"17"}, "to": {time.Now().Add(30 * time.Minute).UTC().Format(time.RFC3339)},
 	}
 	note := func(name string, values ...string) {
@@ -164,6 +164,7 @@ func knownValues(played []traffic.Answer) map[string][]string {
 		note("playerId", a.Command.PlayerID)
 		note("account", "player:"+a.Command.PlayerID)
 		note("requestId", a.Command.RequestID)
+		note("id", a.Command.RequestID, a.Command.PlayerID)
 		note("key", a.Command.OnceKey)
 		for _, draw := range a.Result.Draws {
 			note("lootId", draw.Table)

@@ -3,9 +3,8 @@ package gateway
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
@@ -15,11 +14,12 @@ import (
 type HistoryFilter struct {
 	OfPlayer
 	Asset  string    `query:"asset" doc:"As in currency:gold or item:1001."`
-	Type   string    `query:"type" doc:"A command's type or an event's, as in shop.buy or satchel.command.rejected."`
+	Type   string    `query:"type" doc:"A command's type, in a batch or not, or an event's, as in shop.buy or satchel.command.rejected."`
 	Reason string    `query:"reason"`
 	Actor  string    `query:"actor"`
 	From   time.Time `query:"from" doc:"Inclusive."`
 	To     time.Time `query:"to" doc:"Exclusive."`
+	Maybe  bool      `query:"maybe" doc:"Adds, marked, the entries whose events say too little to rule asset or type out, as batches and rejections of format 1 do."`
 }
 
 type historyInput struct {
@@ -30,15 +30,6 @@ type historyInput struct {
 type provenanceInput struct {
 	OfInstance
 	Paging
-}
-
-type transfersInput struct {
-	Account   string    `query:"account" required:"true" doc:"player: or guild: and an id."`
-	Direction string    `query:"direction" enum:"out,in,both" default:"both"`
-	Hops      int       `query:"hops" minimum:"1" maximum:"5" default:"2"`
-	Asset     string    `query:"asset" doc:"The only asset to follow."`
-	Since     time.Time `query:"since" doc:"Leaves out pairs with no transfer since then. Amounts stay all-time sums."`
-	Limit     int       `query:"limit" minimum:"1" maximum:"1000" default:"200"`
 }
 
 func (g *gateway) addAuditRoutes() {
@@ -64,23 +55,11 @@ func (g *gateway) addAuditRoutes() {
 		func(ctx context.Context, in *OfInstance, cursor string) (page[query.Step], error) {
 			return g.readProvenance(ctx, in.InstanceID, Paging{query.MaxPageSize, cursor})
 		})
-
-	const transfers, aboutTransfers = "/v1/transfers", "Who passed value to whom, within some hops of an account"
-	get(g, transfers, "getTransfers", aboutTransfers, g.readTransfers)
-	export(g, transfers, "exportTransfers", aboutTransfers, transferSheet,
-		func(ctx context.Context, in *transfersInput, _ string) (page[query.Transfer], error) {
-			graph, err := g.readTransfers(ctx, in)
-			if graph.Truncated {
-				// A table has no place to say that it is incomplete.
-				err = huma.Error422UnprocessableEntity("There are more transfers than the limit: raise it, or ask for fewer hops or one asset.")
-			}
-			return page[query.Transfer]{Items: graph.Transfers}, err
-		})
 }
 
 func (g *gateway) readHistory(ctx context.Context, f HistoryFilter, paging Paging) (page[query.Entry], error) {
 	history, err := g.views.Audit(ctx, query.AuditQuery{
-		Player: f.player(), Asset: f.Asset, Type: f.Type, Reason: f.Reason, Actor: f.Actor, From: f.From, To: f.To,
+		Player: f.player(), Asset: f.Asset, Type: f.Type, Reason: f.Reason, Actor: f.Actor, From: f.From, To: f.To, Maybe: f.Maybe,
 		Cursor: paging.Cursor, Limit: paging.Limit,
 	})
 	return page[query.Entry]{history.Entries, history.Next}, err
@@ -89,12 +68,6 @@ func (g *gateway) readHistory(ctx context.Context, f HistoryFilter, paging Pagin
 func (g *gateway) readProvenance(ctx context.Context, instance id, paging Paging) (page[query.Step], error) {
 	life, err := g.views.Provenance(ctx, query.ProvenanceQuery{InstanceID: string(instance), Cursor: paging.Cursor, Limit: paging.Limit})
 	return page[query.Step]{life.Steps, life.Next}, err
-}
-
-func (g *gateway) readTransfers(ctx context.Context, in *transfersInput) (query.TransferGraph, error) {
-	return g.views.Transfers(ctx, query.TransferQuery{
-		Account: in.Account, Direction: query.Direction(in.Direction), Hops: in.Hops, Asset: in.Asset, Since: in.Since, Limit: in.Limit,
-	})
 }
 
 var eventHeader = []string{"time", "partition", "position", "playerId", "requestId", "command", "reason", "actor"}
@@ -108,35 +81,27 @@ func eventCells(e query.EventRef, more ...string) []string {
 
 // historySheet has a row for each posting, or one for an entry that has none.
 var historySheet = sheet[query.Entry]{
-	header: slices.Concat(eventHeader, []string{"status", "error", "asset", "amount", "from", "to", "instanceId"}),
+	header: slices.Concat(eventHeader, []string{"status", "error", "asset", "amount", "from", "to", "instanceId", "maybe"}),
 	rows: func(e query.Entry) (rows [][]string) {
 		var code events.Code
 		if e.Error != nil {
 			code = e.Error.Code
 		}
+		maybe := map[bool]string{true: "yes"}[e.Maybe]
 		for _, p := range e.Postings {
 			rows = append(rows, eventCells(e.EventRef, string(e.Status), string(code),
-				textCell(p.Asset), wholeCell(p.Amount), textCell(p.From), textCell(p.To), p.InstanceID))
+				textCell(p.Asset), wholeCell(p.Amount), textCell(p.From), textCell(p.To), p.InstanceID, maybe))
 		}
 		if rows == nil {
-			return [][]string{eventCells(e.EventRef, string(e.Status), string(code), "", "", "", "", "")}
+			return [][]string{eventCells(e.EventRef, string(e.Status), string(code), "", "", "", "", "", maybe)}
 		}
 		return rows
 	},
 }
 
 var provenanceSheet = oneRowEach(
-	slices.Concat(eventHeader, []string{"from", "owner", "location", "upgradeLevel", "durability", "outcome"}),
+	slices.Concat(eventHeader, []string{"from", "owner", "location", "upgradeLevel", "durability", "outcome", "through"}),
 	func(s query.Step) []string {
 		return eventCells(s.EventRef, textCell(s.From), textCell(s.Instance.Owner), s.Instance.Location,
-			wholeCell(s.Instance.UpgradeLevel), wholeCell(s.Instance.Durability), string(s.Outcome))
-	})
-
-var transferSheet = oneRowEach(
-	[]string{"hop", "from", "to", "asset", "amount", "via", "count", "first", "last"},
-	func(t query.Transfer) []string {
-		return []string{
-			wholeCell(t.Hop), textCell(t.From), textCell(t.To), textCell(t.Asset), string(t.Amount),
-			t.Via, wholeCell(t.Count), timeCell(t.First), timeCell(t.Last),
-		}
+			wholeCell(s.Instance.UpgradeLevel), wholeCell(s.Instance.Durability), string(s.Outcome), textCell(strings.Join(s.Through, " > ")))
 	})

@@ -11,21 +11,36 @@ import (
 
 // These leave out the stored fields that only the processor needs.
 
-type mail struct {
+// Escrow is exported because huma describes only such embedded structs.
+type Escrow struct {
 	state.Escrow
+	ClosedAt time.Time `json:"closedAt,omitzero"`
+}
+
+func presentEscrow(document state.Document) Escrow {
+	shown := Escrow{Escrow: *state.EscrowOf(document)}
+	if shown.Status != state.Open {
+		shown.ClosedAt = document.Meta().UpdatedAt.UTC()
+	}
+	return shown
+}
+
+type mail struct {
+	Escrow
 	Cause      string `json:"cause" doc:"send, grant, overflow, proceeds, refund, return, win, trade or broadcast."`
 	About      string `json:"about,omitempty" doc:"The escrow that the goods came from."`
 	MessageKey string `json:"messageKey,omitempty"`
 }
 
 type trade struct {
-	state.Escrow
+	Escrow
 	Want           commands.Goods `json:"want"`
 	FeeBasisPoints int64          `json:"feeBasisPoints,omitzero" doc:"Taken from the currency on each side."`
+	Void           bool           `json:"void,omitzero" doc:"It is open, but cannot be accepted: an instance that it wants has changed."`
 }
 
 type order struct {
-	state.Escrow
+	Escrow
 	Currency       string      `json:"currency"`
 	Price          int64       `json:"price" doc:"For all the goods. In an auction, the opening bid."`
 	Auction        bool        `json:"auction"`
@@ -38,12 +53,14 @@ type order struct {
 	MinBid         int64       `json:"minBid,omitzero" doc:"In a search, the least bid that would lead an auction. Absent once the price band allows none."`
 }
 
-func presentMail(m *state.Mail) mail { return mail{m.Escrow, m.Cause, m.About, m.MessageKey} }
+func presentMail(m *state.Mail) mail { return mail{presentEscrow(m), m.Cause, m.About, m.MessageKey} }
 
-func presentTrade(t *state.Trade) trade { return trade{t.Escrow, t.Want, t.FeeBasisPoints} }
+func presentTrade(t *state.Trade) trade {
+	return trade{presentEscrow(t), t.Want, t.FeeBasisPoints, false}
+}
 
 func presentOrder(o *state.Order) order {
-	return order{o.Escrow, o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots, o.CurrentPrice(), o.UnitPrice(), 0}
+	return order{presentEscrow(o), o.Currency, o.Price, o.Auction, o.FeeBasisPoints, o.Bid, o.Bidder, o.Lots, o.CurrentPrice(), o.UnitPrice(), 0}
 }
 
 var parties = map[string]store.Party{
@@ -76,7 +93,10 @@ func (g *gateway) addEscrowRoutes() {
 	get(g, "/v1/players/{playerId}/trades", "listTrades", "A player's open trades",
 		func(ctx context.Context, in *correspondenceInput) (page[trade], error) {
 			open, err := g.escrows.OpenTrades(ctx, parties[in.Role], in.player(), time.Now(), in.stored())
-			return presentPage(open, presentTrade), err
+			if err != nil {
+				return page[trade]{}, err
+			}
+			return g.markVoid(ctx, open)
 		})
 	get(g, "/v1/players/{playerId}/orders", "listPlayerOrders", "A player's open orders",
 		func(ctx context.Context, in *playerOrdersInput) (page[order], error) {
@@ -97,7 +117,11 @@ func (g *gateway) addEscrowRoutes() {
 			ID id `path:"tradeId"`
 		}) (trade, error) {
 			stored, err := store.Find[*state.Trade](ctx, g.documents, string(in.ID))
-			return found("trade", in.ID, stored, err, presentTrade)
+			if stored == nil {
+				return found("trade", in.ID, stored, err, presentTrade)
+			}
+			one, err := g.markVoid(ctx, store.Page[*state.Trade]{Items: []*state.Trade{stored}})
+			return one.Items[0], err
 		})
 	get(g, "/v1/orders/{orderId}", "getOrder", "An order, open or closed",
 		func(ctx context.Context, in *struct {

@@ -8,12 +8,15 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/satchel/satchel/internal/app/service"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/internal/views/copies"
 	"github.com/satchel/satchel/internal/views/query"
+	"github.com/satchel/satchel/pkg/events"
 )
 
 const aboutFreshness = " An answer that comes from a view, an export or a 404 included, has the headers Satchel-View, " +
@@ -32,12 +35,16 @@ type ledgerReader interface {
 }
 
 // eventAt returns nil if the ledger has no such entry, as while it is being replayed.
-func eventAt(ctx context.Context, ledger ledgerReader, at state.Origin) (*state.Event, error) {
+func eventAt(ctx context.Context, ledger ledgerReader, at state.Origin) (*events.Event, error) {
 	entries, err := ledger.Ledger(ctx, at.Partition, at.Position-1, 1)
 	if err != nil || len(entries) == 0 || entries[0].Position != at.Position {
 		return nil, err
 	}
-	return state.Decode(entries[0].Event)
+	e := new(events.Event)
+	if err := json.Unmarshal(entries[0].Event, e); err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 // inParallel calls read for each item, and returns the results in the items' order.
@@ -73,7 +80,7 @@ func backlogOf(partitions []store.Partition, reached func(store.Partition) int64
 
 // since returns the time of the oldest event, or now if there is none.
 func (b backlog) since(ctx context.Context, ledger ledgerReader, now time.Time) (time.Time, error) {
-	firsts, err := inParallel(ctx, b.firsts, func(ctx context.Context, at state.Origin) (*state.Event, error) { return eventAt(ctx, ledger, at) })
+	firsts, err := inParallel(ctx, b.firsts, func(ctx context.Context, at state.Origin) (*events.Event, error) { return eventAt(ctx, ledger, at) })
 	for _, e := range firsts {
 		if e != nil && e.Time.Before(now) {
 			now = e.Time
@@ -91,7 +98,7 @@ type freshness struct {
 
 // freshViews is the views' database. It tells each request that reads a view how fresh that is, so no route can forget to.
 type freshViews struct {
-	query.Source
+	service.Views
 	ledger ledgerReader
 	// dated maps a view to its last dating.
 	dated sync.Map
@@ -127,7 +134,7 @@ func (v *freshViews) Read(ctx context.Context, view string, read func(context.Co
 			return err
 		}
 	}
-	return v.Source.Read(ctx, view, read)
+	return v.Views.Read(ctx, view, read)
 }
 
 // stamp is a response's freshness: that of the stalest view that it has read.

@@ -37,6 +37,7 @@ type gateway struct {
 	views      *query.Reader
 	fresh      *freshViews
 	log        stream.Log
+	groups     groupReader
 	namespace  stream.Namespace
 	client     *client.Client
 	logger     zerolog.Logger
@@ -56,11 +57,11 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 	defer sender.Close()
 
 	db := env.State()
-	fresh := &freshViews{Source: env.Views(), ledger: db}
+	fresh := &freshViews{Views: env.Views(), ledger: db}
 	g := &gateway{
 		players: db, documents: db, escrows: db, guilds: db, partitions: db,
 		catalogs: newCatalogCache(db), odds: oddsCache{store: db}, replays: replayWatch{store: db}, views: query.NewReader(fresh), fresh: fresh,
-		log: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
+		log: env.Kafka, groups: env.Kafka, namespace: env.Namespace, client: sender, logger: env.Logger,
 	}
 	g.db, g.desk = db, desk.New(ctx, desk.Config{Records: env.Staff(), Sender: sender, Formats: db, Limits: flags.approvalLimits(), Logger: env.Logger})
 	g.guard = newGuard(env.Mux, door, flags, env.Metrics)

@@ -37,6 +37,7 @@ func TestPipeline(t *testing.T) {
 	t.Run("the Go client", func(t *testing.T) { checkClient(t, r, sold) })
 	t.Run("broadcasts and restrictions", func(t *testing.T) { checkBroadcastsAndRestrictions(t, r) })
 	t.Run("catalog", func(t *testing.T) { checkCatalog(t, r) })
+	t.Run("records", func(t *testing.T) { checkRecords(t, r, sold) })
 	t.Run("dead letters", func(t *testing.T) { checkDeadLetters(t, r) })
 	t.Run("bad queries", func(t *testing.T) { checkBadQueries(t, r) })
 	t.Run("query plans", func(t *testing.T) { checkQueryPlans(t, r, sold) })

@@ -23,6 +23,7 @@ type partition struct {
 }
 
 func (g *gateway) addPipelineRoutes() {
+	get(g, "/v1/pipeline", "getPipeline", "What is running, and what has waited longest", g.readHealth)
 	get(g, "/v1/partitions", "listPartitions", "How far the processors have come", g.readPartitions)
 	get(g, "/v1/views", "listViews", "How far each view has come",
 		func(ctx context.Context, _ *struct{}) (page[query.Status], error) {

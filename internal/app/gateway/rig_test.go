@@ -15,6 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/app/projectord"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/pkg/client"
 	"github.com/satchel/satchel/pkg/commands"
@@ -221,7 +222,7 @@ func (r *rig) settle(t *testing.T) {
 				current++
 			}
 		}
-		return current == 5
+		return current == len(projectord.Defaults().Views)
 	})
 }
 

@@ -14,14 +14,14 @@ import (
 
 // Flags are the projector's own.
 type Flags struct {
-	Views     []string      `default:"audit,provenance,transfers,economy,sales" enum:"audit,provenance,transfers,economy,sales" help:"The views to build."`
+	Views     []string      `default:"audit,provenance,transfers,economy,sales,ids" enum:"audit,provenance,transfers,economy,sales,ids" help:"The views to build."`
 	AuditTTL  time.Duration `name:"audit-ttl" default:"0" help:"How long to keep players' history. 0 keeps it for ever."`
 	MinuteTTL time.Duration `name:"minute-ttl" default:"48h" help:"How long to keep the minute buckets of economy and sales. 0 keeps them for ever."`
 }
 
 // Defaults returns the flags that a projector has when it is given none.
 func Defaults() Flags {
-	return Flags{Views: []string{"audit", "provenance", "transfers", "economy", "sales"}, MinuteTTL: 48 * time.Hour}
+	return Flags{Views: []string{"audit", "provenance", "transfers", "economy", "sales", "ids"}, MinuteTTL: 48 * time.Hour}
 }
 
 // Validate is called by the flag parser.
@@ -36,7 +36,7 @@ func (f Flags) Validate() error {
 
 // Serve builds the views until ctx ends.
 func Serve(ctx context.Context, env *service.Env, flags Flags) error {
-	chosen := []projection.View{views.Audit(flags.AuditTTL), views.Provenance(), views.Transfers(), views.Economy(flags.MinuteTTL), views.Sales(flags.MinuteTTL)}
+	chosen := []projection.View{views.Audit(flags.AuditTTL), views.Provenance(), views.Transfers(), views.Economy(flags.MinuteTTL), views.Sales(flags.MinuteTTL), views.IDs()}
 	chosen = slices.DeleteFunc(chosen, func(v projection.View) bool { return !slices.Contains(flags.Views, v.Name) })
 	config := projection.Config{
 		Brokers: env.KafkaConfig.Brokers, TLS: env.KafkaConfig.TLS, SASL: env.KafkaConfig.SASL, ClientID: env.KafkaConfig.ClientID,

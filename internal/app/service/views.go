@@ -10,6 +10,7 @@ import (
 // Views is the namespace's views, on either database.
 type Views interface {
 	copies.Store
+	copies.Roll
 	query.Source
 }
 

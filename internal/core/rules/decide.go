@@ -130,6 +130,7 @@ func (d *draft) conclude(err error) (Decision, error) {
 		e.Documents()
 	case rejected:
 		e.Type, e.Data.Status, e.Data.Error = events.TypeCommandRejected, events.Rejected, shortened(*rejection)
+		e.Data.Attempt = d.attempted()
 	case errors.Is(err, errNotLoaded):
 		return Decision{Missing: d.missing}, nil
 	case errors.Is(err, errPostponed):

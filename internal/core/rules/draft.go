@@ -35,6 +35,8 @@ type draft struct {
 	// images and written hold the same documents: by key, and in the order first changed.
 	images  map[state.Key]state.Document
 	written []state.Document
+	// read holds the stored documents that the rules have looked up.
+	read []state.Document
 
 	postings []events.Posting
 	created  events.Created
@@ -103,6 +105,7 @@ func (d *draft) lookup(kind state.Kind, id string) (state.Document, error) {
 	}
 	if document != nil {
 		d.follow(document.Meta().WrittenBy)
+		d.read = append(d.read, document)
 	}
 	return document, nil
 }

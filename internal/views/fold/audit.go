@@ -79,7 +79,7 @@ func (h histories) pack(players []string) ([]query.AuditRun, error) {
 	var runs runWriter
 	for _, player := range players {
 		for _, e := range h[player] {
-			entry, err := entryFor(player, e)
+			entry, err := EntryFor(player, e)
 			if err != nil {
 				return nil, err
 			}
@@ -92,10 +92,12 @@ func (h histories) pack(players []string) ([]query.AuditRun, error) {
 	return runs.closed, nil
 }
 
-func entryFor(player string, e *events.Event) (*query.Entry, error) {
+// EntryFor tells an event from one player's side.
+func EntryFor(player string, e *events.Event) (*query.Entry, error) {
 	entry := &query.Entry{
-		EventRef: refOf(e), Status: e.Data.Status, Version: e.Data.Version,
+		EventRef: RefOf(e), Status: e.Data.Status, Version: e.Data.Version,
 		Postings: e.Data.Postings, Outcome: e.Data.Outcome, Error: e.Data.Error,
+		Steps: stepsOf(e, player), Attempt: e.Data.Attempt,
 	}
 	for _, notice := range e.Data.Notices {
 		if notice.PlayerID == player {
@@ -104,15 +106,18 @@ func entryFor(player string, e *events.Event) (*query.Entry, error) {
 	}
 	if player != e.Subject {
 		shorten(entry)
-		return entry, nil
+		return entry, addRoles(entry, e)
 	}
 	effects, err := effectsOf[struct {
 		Currencies map[string]int64    `json:"currencies"`
 		Instances  []query.InstanceRef `json:"instances"`
 	}](e)
 	entry.Balances, entry.Instances = effects.Currencies, effects.Instances
-	entry.Created, entry.Affects = e.Data.Created, e.Data.Affects
-	return entry, err
+	entry.Created, entry.Affects, entry.OnceKey = e.Data.Created, e.Data.Affects, e.Data.OnceKey
+	if err != nil {
+		return nil, err
+	}
+	return entry, addChanges(entry, e)
 }
 
 // shorten keeps, of too many postings, the first of those that the player's notices are about.

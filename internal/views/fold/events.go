@@ -14,7 +14,8 @@ import (
 	"github.com/satchel/satchel/pkg/events"
 )
 
-func refOf(e *events.Event) query.EventRef {
+// RefOf names an event.
+func RefOf(e *events.Event) query.EventRef {
 	return query.EventRef{
 		Time: e.Time, Partition: e.Data.Partition, Position: e.Data.Position, Type: e.Type, Command: e.Data.Command,
 		PlayerID: e.Subject, RequestID: e.Data.RequestID, Reason: e.Data.Reason, Actor: e.Data.Actor,

@@ -32,7 +32,7 @@ func foldPrices(batch []*events.Event, assets *sums[query.Asset]) (Change, error
 			return nil, err
 		}
 		for i, order := range effects.Orders {
-			sold := assetsOf(order.Goods, effects.Instances)
+			sold := AssetsOf(order.Goods, effects.Instances)
 			if order.Status != state.Sold || len(sold) != 1 {
 				continue
 			}
@@ -41,7 +41,7 @@ func foldPrices(batch []*events.Event, assets *sums[query.Asset]) (Change, error
 				// The sale may be seen before the asset's minting, so this too must start its totals.
 				assets.add(asset, query.Asset{Minted: "0", Burned: "0", SoldFor: []string{currency}})
 				// A batch command can buy several orders.
-				tick := query.Tick{Order: fmt.Sprintf("%s%04x", refOf(e).Order(), i), Price: float64(paid) / float64(units)}
+				tick := query.Tick{Order: fmt.Sprintf("%s%04x", RefOf(e).Order(), i), Price: float64(paid) / float64(units)}
 				for _, b := range bucketsOf(e.Time) {
 					candles.addToBucket(query.PriceSeries(asset, currency), b, query.StoredCandle{First: tick, Last: tick, Candle: query.Candle{
 						Start: b.start, High: tick.Price, Low: tick.Price, Volume: totalOf(units), Turnover: totalOf(paid), Sales: 1,

@@ -22,15 +22,14 @@ func foldProvenance(batch []*events.Event) (Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		leaves := map[string]string{}
+		left := map[string][]string{}
 		for _, posting := range e.Data.Postings {
-			if leaves[posting.InstanceID] == "" {
-				leaves[posting.InstanceID] = posting.From
-			}
+			left[posting.InstanceID] = append(left[posting.InstanceID], posting.From)
 		}
 		for _, image := range effects.Instances {
-			step := query.Step{
-				EventRef: refOf(e), InstanceVersion: image.Version, From: leaves[image.InstanceID], Instance: image.Instance,
+			step := query.Step{EventRef: RefOf(e), InstanceVersion: image.Version, Instance: image.Instance}
+			if accounts := left[image.InstanceID]; accounts != nil {
+				step.From, step.Through = accounts[0], accounts[1:]
 			}
 			// A batch command has one outcome, and does not say which of its instances had it.
 			if len(effects.Instances) == 1 {

@@ -34,7 +34,7 @@ func foldTransfers(batch []*events.Event) (Change, error) {
 			return nil, err
 		}
 	}
-	transfers := newSums(query.EdgesTable, addTransfer)
+	transfers := newSums(query.EdgesTable, AddTransfer)
 	for key, sum := range sums {
 		transfer := query.Transfer{
 			From: key.from, To: key.to, Asset: key.asset, Via: key.via,
@@ -45,7 +45,8 @@ func foldTransfers(batch []*events.Event) (Change, error) {
 	return transfers, nil
 }
 
-func addTransfer(sum *query.Transfer, more query.Transfer) {
+// AddTransfer adds to a sum of the same key.
+func AddTransfer(sum *query.Transfer, more query.Transfer) {
 	sum.Amount, sum.Count = sum.Amount.Plus(more.Amount), sum.Count+more.Count
 	if more.First.Before(sum.First) {
 		sum.First = more.First
@@ -84,7 +85,7 @@ func (sums edges) addEvent(e *events.Event) error {
 		}
 	}
 	pass := func(from, to, via string, goods commands.Goods) {
-		for asset, amount := range assetsOf(goods, effects.Instances) {
+		for asset, amount := range AssetsOf(goods, effects.Instances) {
 			sums.add(e, edge{"player:" + from, "player:" + to, asset, via}, amount)
 		}
 	}
@@ -118,8 +119,8 @@ func (sums edges) add(e *events.Event, key edge, amount int64) {
 	}
 }
 
-// assetsOf sums goods by asset. images holds their instances, since they have just changed hands.
-func assetsOf(goods commands.Goods, images []*state.Instance) map[string]int64 {
+// AssetsOf sums goods by asset. images holds their instances, since they have just changed hands.
+func AssetsOf(goods commands.Goods, images []*state.Instance) map[string]int64 {
 	amounts := map[string]int64{}
 	for currency, amount := range goods.Currencies {
 		amounts["currency:"+currency] = amount

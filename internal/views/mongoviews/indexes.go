@@ -13,10 +13,13 @@ import (
 )
 
 var indexes = map[query.Kind][]bson.D{
-	query.Runs:  {{{Key: "player", Value: 1}, {Key: "attributes", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1}}},
-	query.Edges: {{{Key: "from", Value: 1}, {Key: "asset", Value: 1}}, {{Key: "to", Value: 1}, {Key: "asset", Value: 1}}},
-	query.Pages: {append(bson.D{{Key: "table", Value: 1}}, leadingFirst...)},
+	query.Runs:   {{{Key: "player", Value: 1}, {Key: "attributes", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1}}},
+	query.Edges:  {{{Key: "from", Value: 1}, {Key: "asset", Value: 1}}, {{Key: "to", Value: 1}, {Key: "asset", Value: 1}}},
+	query.Tagged: {byTag},
+	query.Pages:  {append(bson.D{{Key: "table", Value: 1}}, leadingFirst...)},
 }
+
+var byTag = bson.D{{Key: "tags", Value: 1}}
 
 var leadingFirst = bson.D{{Key: "top", Value: -1}, {Key: "topPlayer", Value: 1}}
 

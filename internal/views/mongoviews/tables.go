@@ -119,6 +119,11 @@ func (t Tables) Runs(ctx context.Context, q query.RunQuery) iter.Seq2[query.Audi
 	}
 }
 
+func (t Tables) Tagged(ctx context.Context, table query.Table, tag query.Tag, limit int) iter.Seq2[query.Stored, error] {
+	// Left to itself, the planner may scan the ids to spare itself the sort.
+	return keyed(t.find(ctx, table, bson.M{"tags": tag}, options.Find().SetHint(byTag).SetSort(bson.M{"_id": 1}).SetLimit(int64(limit))))
+}
+
 func (t Tables) LeadingPages(ctx context.Context, roster string, n int) (pages []query.Page, err error) {
 	cursor, err := t.collection(query.PagesTable).Find(ctx, bson.M{"table": roster}, options.Find().SetSort(leadingFirst).SetLimit(int64(n)))
 	if err == nil {
@@ -139,6 +144,16 @@ func (t Tables) Walk(ctx context.Context, q query.TransferQuery) (reached []quer
 	if !q.Since.IsZero() {
 		wanted["last"] = bson.M{"$gte": q.Since}
 	}
+	listed, order := bson.M{}, bson.D{{Key: "hop", Value: 1}, {Key: "last", Value: -1}, {Key: "_id", Value: 1}}
+	if q.Largest {
+		order = bson.D{{Key: "amount", Value: -1}, {Key: "_id", Value: 1}}
+	}
+	if q.MinAmount > 0 {
+		listed["amount"] = bson.M{"$gte": q.MinAmount}
+	}
+	if after := q.After; after.Key != "" {
+		listed["$or"] = bson.A{bson.M{"amount": bson.M{"$lt": after.Amount}}, bson.M{"amount": after.Amount, "_id": bson.M{"$gt": after.Key}}}
+	}
 	edges := t.collection(query.EdgesTable)
 	cursor, err := edges.Aggregate(ctx, bson.A{
 		bson.M{"$match": bson.M{near: q.Account}},
@@ -149,7 +164,8 @@ func (t Tables) Walk(ctx context.Context, q query.TransferQuery) (reached []quer
 		}},
 		bson.M{"$unwind": "$edge"},
 		bson.M{"$replaceWith": "$edge"},
-		bson.M{"$sort": bson.D{{Key: "hop", Value: 1}, {Key: "last", Value: -1}, {Key: "_id", Value: 1}}},
+		bson.M{"$match": listed},
+		bson.M{"$sort": order},
 		bson.M{"$limit": q.Limit},
 		bson.M{"$set": bson.M{"hop": bson.M{"$add": bson.A{"$hop", 1}}}},
 	})

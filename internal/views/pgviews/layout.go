@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,6 +59,13 @@ type layout struct {
 var layouts = map[query.Kind]layout{
 	query.Keyed:    {storage: oftenUpdated},
 	query.Appended: {storage: writtenOnce},
+	query.Tagged: {
+		columns: []column{field("tags", "integer[] NOT NULL", "text", "::integer[]", func(t query.Tags) string {
+			return "{" + strings.Join(each(t.Tags, func(tag query.Tag) string { return strconv.Itoa(int(tag)) }), ",") + "}"
+		})},
+		indexes: []string{"USING gin (tags)"},
+		storage: writtenOnce,
+	},
 	query.Edges: {
 		columns: []column{
 			field("giver", text, "text", "", func(t query.Transfer) string { return t.From }),
@@ -65,7 +73,7 @@ var layouts = map[query.Kind]layout{
 			field("asset", text, "text", "", func(t query.Transfer) string { return t.Asset }),
 			field("last", "timestamptz NOT NULL", "timestamptz", "", func(t query.Transfer) time.Time { return t.Last }),
 		},
-		indexes: []string{"giver, asset", "taker, asset"},
+		indexes: []string{"(giver, asset)", "(taker, asset)"},
 		storage: "fillfactor = 85",
 	},
 	query.Pages: {
@@ -74,7 +82,7 @@ var layouts = map[query.Kind]layout{
 			field("top", "numeric NOT NULL", "text", "::numeric", func(p query.Page) string { return string(cmp.Or(p.Top, "0")) }),
 			field("top_player", text, "text", "", func(p query.Page) string { return p.TopPlayer }),
 		},
-		indexes: []string{"roster, top DESC, top_player"},
+		indexes: []string{"(roster, top DESC, top_player)"},
 		storage: oftenUpdated,
 	},
 }
@@ -94,7 +102,7 @@ func createTable(names Names, table query.Table) string {
 	}
 	create := fmt.Sprintf(`CREATE TABLE %s (%s) WITH (%s)`, name, strings.Join(columns, ", "), layout.storage)
 	for _, index := range layout.indexes {
-		create += fmt.Sprintf(`; CREATE INDEX ON %s (%s)`, name, index)
+		create += fmt.Sprintf(`; CREATE INDEX ON %s %s`, name, index)
 	}
 	return create
 }

@@ -1,6 +1,7 @@
 package pgviews
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -84,6 +85,15 @@ func (t Tables) Scan(ctx context.Context, table query.Table, span query.Span) it
 		WHERE key >= $1 AND key < $2 ORDER BY key `+order+` LIMIT nullif($3, 0)`, span.From, span.Before, span.Limit)
 }
 
+func (t Tables) Tagged(ctx context.Context, table query.Table, tag query.Tag, limit int) iter.Seq2[query.Stored, error] {
+	// A bitmap is the only way to read a GIN index.
+	if _, err := t.Tx.Exec(ctx, `SET LOCAL enable_bitmapscan = on`); err != nil {
+		return func(yield func(query.Stored, error) bool) { yield(query.Stored{}, err) }
+	}
+	return t.documents(ctx, `SELECT key, document::text FROM (SELECT * FROM `+t.Names.Table(table.Name)+`
+		WHERE tags @> ARRAY[$1::integer] OFFSET 0) AS tagged ORDER BY key LIMIT $2`, int32(tag), limit)
+}
+
 func (t Tables) LeadingPages(ctx context.Context, roster string, n int) ([]query.Page, error) {
 	rows, _ := t.Tx.Query(ctx, `SELECT document::text FROM `+t.Names.Table(query.PagesTable.Name)+`
 		WHERE roster = $1 ORDER BY top DESC, top_player LIMIT $2`, roster, n)
@@ -104,11 +114,17 @@ func (t Tables) Walk(ctx context.Context, q query.TransferQuery) ([]query.Transf
 	// OFFSET 0 keeps each account's edges a lookup by index, whatever the planner expects of the walk.
 	edges := fmt.Sprintf(`LATERAL (SELECT * FROM %s WHERE %s = account AND ($2 = '' OR asset = $2) AND last >= $3 OFFSET 0) AS edge`,
 		t.Names.Table(query.EdgesTable.Name), near)
+	const amount = `(document->>'amount')::numeric`
+	order := `hop, last DESC`
+	if q.Largest {
+		order = amount + ` DESC`
+	}
 	rows, _ := t.Tx.Query(ctx, `WITH RECURSIVE reached (account, hop) AS (
 			SELECT $1::text COLLATE "C", 1
 			UNION SELECT `+far+`, hop + 1 FROM reached, `+edges+` WHERE hop < $4)
 		SELECT document::text, hop FROM (SELECT account, min(hop) AS hop FROM reached GROUP BY account) AS nearest, `+edges+`
-		ORDER BY hop, last DESC, key LIMIT $5`, q.Account, q.Asset, q.Since, q.Hops, q.Limit)
+		WHERE ($6::bigint = 0 OR `+amount+` >= $6) AND ($7::text = '' OR (-`+amount+`, key) > (-$8::text::numeric, $7))
+		ORDER BY `+order+`, key LIMIT $5`, q.Account, q.Asset, q.Since, q.Hops, q.Limit, q.MinAmount, q.After.Key, string(cmp.Or(q.After.Amount, "0")))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (transfer query.Transfer, err error) {
 		var document []byte
 		var hop int

@@ -26,10 +26,12 @@ type AuditQuery struct {
 	Player string
 	// Asset is as in "currency:gold" or "item:1001".
 	Asset string
-	// Type is a command's type or an event's, as in "shop.buy" or "satchel.command.rejected".
+	// Type is a command's type, in a batch or not, or an event's, as in "shop.buy" or "satchel.command.rejected".
 	Type   string
 	Reason string
 	Actor  string
+	// Maybe adds the entries whose events say too little to rule Asset or Type out.
+	Maybe bool
 	// From is inclusive and To exclusive.
 	From, To time.Time
 	// Cursor is the Next of the page before.
@@ -56,11 +58,15 @@ func (r *Reader) Audit(ctx context.Context, q AuditQuery) (AuditPage, error) {
 	if err != nil {
 		return AuditPage{}, err
 	}
-	runs := RunQuery{Player: q.Player, Attributes: q.attributes(), Window: window}
-	return read(ctx, r, AuditView, func(ctx context.Context, tables Tables) (page AuditPage, err error) {
-		found, err := newestEntries(ctx, tables, runs, q.Limit)
-		page.Entries, page.Next = found.cut()
-		return page, err
+	return read(ctx, r, AuditView, func(ctx context.Context, tables Tables) (history AuditPage, err error) {
+		found := page[Entry]{limit: q.Limit}
+		for _, attributes := range q.searches() {
+			if err := addNewest(ctx, tables, RunQuery{q.Player, attributes, window}, q.matcher(), &found); err != nil {
+				return history, err
+			}
+		}
+		history.Entries, history.Next = found.cut()
+		return history, nil
 	})
 }
 
@@ -127,29 +133,29 @@ func (q AuditQuery) window() (Window, error) {
 	return w, nil
 }
 
-// newestEntries merges runs, which may overlap, until no further run can hold one of the newest.
-func newestEntries(ctx context.Context, tables Tables, q RunQuery, limit int) (page[Entry], error) {
-	found := page[Entry]{limit: limit}
+// addNewest merges runs, which may overlap, until no further run can hold one of the newest.
+func addNewest(ctx context.Context, tables Tables, q RunQuery, matches func(*Entry) bool, found *page[Entry]) error {
 	for run, err := range tables.Runs(ctx, q) {
 		if err != nil {
-			return found, err
+			return err
 		}
 		if found.full() && run.Last < found.items[len(found.items)-1].key {
 			break
 		}
 		entries, err := run.decode()
 		if err != nil {
-			return found, err
+			return err
 		}
 		for _, e := range entries {
-			if q.From <= e.key && e.key < q.Before && e.value.has(q.Attributes) {
+			if q.From <= e.key && e.key < q.Before && matches(e.value) {
 				found.items = append(found.items, e)
 			}
 		}
 		slices.SortFunc(found.items, func(a, b item[Entry]) int { return strings.Compare(b.key, a.key) })
+		found.items = slices.CompactFunc(found.items, func(a, b item[Entry]) bool { return a.key == b.key })
 		found.trim()
 	}
-	return found, nil
+	return nil
 }
 
 func (run AuditRun) decode() (entries []item[Entry], err error) {

@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/satchel/satchel/pkg/events"
@@ -48,6 +47,15 @@ type Entry struct {
 	// Notices are those for the player whose history this is.
 	Notices []events.Notice `json:"notices,omitempty"`
 
+	// Steps are the event's, without their postings. They are left out if they say no more than
+	// Command does, and have only their types on another player's command.
+	Steps   []CommandStep   `json:"steps,omitempty"`
+	Attempt *events.Attempt `json:"attempt,omitempty"`
+	// Changes are the new values that no posting shows.
+	Changes []Change `json:"changes,omitempty"`
+	// Maybe marks an entry that is listed only because of AuditQuery.Maybe.
+	Maybe bool `json:"maybe,omitzero"`
+
 	// The rest is set only on the player's own commands.
 
 	// Balances holds the new balance of each currency that changed.
@@ -56,6 +64,19 @@ type Entry struct {
 	Instances []InstanceRef  `json:"instances,omitempty"`
 	Created   events.Created `json:"created,omitzero"`
 	Affects   []string       `json:"affects,omitempty"`
+	OnceKey   string         `json:"onceKey,omitempty"`
+}
+
+// CommandStep has a name of its own because the gateway's description has a Step already.
+type CommandStep events.Step
+
+// Change is one new value.
+type Change struct {
+	Kind string `json:"kind" doc:"level, bagSlots, account, restriction, debt, slot, equipment, instance, counter, member or escrow."`
+	ID   string `json:"id,omitempty" doc:"The asset, slot, instance, counter or member, or the escrow's account."`
+	Of   string `json:"of,omitempty" doc:"The template in a slot or of an instance, a member's guild, or when a restriction ends."`
+	// An account's id is left out, so that closing a player leaves none in the view.
+	Value string `json:"value,omitempty" doc:"Absent where something was emptied or removed. An account is only said to be set."`
 }
 
 // InstanceRef names a piece of equipment.
@@ -91,12 +112,20 @@ func (e *Entry) AppendAttributes(to []string) []string {
 	for _, instance := range e.Instances {
 		to = append(to, assetAttribute+"item:"+instance.TemplateID)
 	}
+	for _, change := range e.Changes {
+		if change.Kind == "slot" && change.Of != "" {
+			to = append(to, assetAttribute+"item:"+change.Of)
+		}
+	}
+	for _, command := range e.batched() {
+		to = append(to, typeAttribute+command)
+	}
+	if e.Attempt != nil {
+		for _, asset := range e.Attempt.Assets {
+			to = append(to, assetAttribute+asset)
+		}
+	}
 	return to
-}
-
-func (e *Entry) has(attributes []string) bool {
-	own := e.AppendAttributes(nil)
-	return !slices.ContainsFunc(attributes, func(wanted string) bool { return !slices.Contains(own, wanted) })
 }
 
 // AuditSpan is the slice of the clock that one AuditRun stays within. It bounds how far above a

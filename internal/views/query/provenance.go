@@ -14,7 +14,9 @@ type Step struct {
 	// InstanceVersion counts the instance's changes from 1, its minting.
 	InstanceVersion int64 `json:"instanceVersion" bson:"instanceVersion"`
 	// From is the account that it left, if it moved. It went to Instance.Owner.
-	From    string         `json:"from,omitempty" bson:"from,omitempty"`
+	From string `json:"from,omitempty" bson:"from,omitempty"`
+	// Through lists the accounts that held it on the way, within the one command.
+	Through []string       `json:"through,omitempty" bson:"through,omitempty"`
 	Outcome events.Outcome `json:"outcome,omitempty" bson:"outcome,omitempty"`
 	// Instance is as the step left it.
 	Instance events.Instance `json:"instance" bson:"instance"`

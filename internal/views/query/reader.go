@@ -23,6 +23,7 @@ const (
 	TransfersView  = "transfers"
 	EconomyView    = "economy"
 	SalesView      = "sales"
+	IDsView        = "ids"
 )
 
 var (

@@ -29,6 +29,8 @@ const (
 	Pages
 	// Runs holds [AuditRun] documents, for [Tables.Runs].
 	Runs
+	// Tagged holds [Tags] documents, for [Tables.Tagged].
+	Tagged
 )
 
 var (
@@ -36,10 +38,12 @@ var (
 	StepsTable = Table{Name: "steps", Kind: Appended}
 	EdgesTable = Table{Name: "edges", Kind: Edges}
 	// SeriesTable holds the buckets of a view's series, under the keys that [Series.BucketID] makes.
-	SeriesTable  = Table{Name: "series", Expires: true}
-	AssetsTable  = Table{Name: "assets"}
-	RostersTable = Table{Name: "tables"}
-	PagesTable   = Table{Name: "pages", Kind: Pages}
+	SeriesTable   = Table{Name: "series", Expires: true}
+	AssetsTable   = Table{Name: "assets"}
+	RostersTable  = Table{Name: "tables"}
+	PagesTable    = Table{Name: "pages", Kind: Pages}
+	TagsTable     = Table{Name: "tags", Kind: Tagged}
+	AccountsTable = Table{Name: "accounts", Kind: Tagged}
 )
 
 // Source is a database of views.
@@ -56,9 +60,11 @@ type Tables interface {
 	// Runs returns the Last and Entries of the runs that q selects, the highest Last first. It may
 	// also return some that lack an attribute.
 	Runs(ctx context.Context, q RunQuery) iter.Seq2[AuditRun, error]
-	// Walk returns up to q.Limit transfers in one direction: by hop, then the latest first, then by
-	// key. It may fail with ErrWalkTooLarge.
+	// Walk returns up to q.Limit transfers in one direction: by hop and then the latest first, or the largest
+	// first if q asks, and then by key. It may fail with ErrWalkTooLarge.
 	Walk(ctx context.Context, q TransferQuery) ([]Transfer, error)
+	// Tagged returns up to limit of the documents that have a tag, by key.
+	Tagged(ctx context.Context, table Table, tag Tag, limit int) iter.Seq2[Stored, error]
 	// LeadingPages returns up to n pages of a roster: the highest Top first, then by TopPlayer.
 	LeadingPages(ctx context.Context, roster string, n int) ([]Page, error)
 }

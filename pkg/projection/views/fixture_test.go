@@ -29,7 +29,7 @@ type direct struct {
 }
 
 func allViews() []projection.View {
-	return []projection.View{views.Audit(0), views.Provenance(), views.Transfers(), views.Economy(0), views.Sales(0)}
+	return []projection.View{views.Audit(0), views.Provenance(), views.Transfers(), views.Economy(0), views.Sales(0), views.IDs()}
 }
 
 func newDirect(t testing.TB, chosen ...projection.View) direct {

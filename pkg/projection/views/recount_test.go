@@ -33,12 +33,14 @@ func plus(sum query.Total, amount int64) query.Total {
 func kindOf(account string) string { return account[:strings.Index(account, ":")] }
 func idOf(account string) string   { return account[strings.Index(account, ":")+1:] }
 
-func instancesOf(e *events.Event) []*state.Instance {
+func instancesOf(e *events.Event) []*state.Instance { return effectsOf(e).Instances }
+
+func effectsOf(e *events.Event) state.Effects {
 	var replay state.Replay
 	if err := json.Unmarshal(e.Data.Replay, &replay); err != nil {
 		panic(err)
 	}
-	return replay.Effects.Instances
+	return replay.Effects
 }
 
 // histories lists each player's events, newest first.
@@ -56,7 +58,17 @@ func matches(q query.AuditQuery, e *events.Event) bool {
 	touches := q.Asset == "" || e.Data.Error != nil && e.Data.Error.Details.Asset == q.Asset ||
 		slices.ContainsFunc(e.Data.Postings, func(p events.Posting) bool { return p.Asset == q.Asset }) ||
 		e.Subject == q.Player && slices.ContainsFunc(instancesOf(e), func(i *state.Instance) bool { return "item:"+i.TemplateID == q.Asset })
-	return touches && slices.Contains([]string{"", e.Type, e.Data.Command}, q.Type) &&
+	types := []string{"", e.Type, e.Data.Command}
+	for _, step := range e.Data.Steps {
+		types = append(types, step.Command)
+	}
+	if attempt := e.Data.Attempt; attempt != nil {
+		touches, types = touches || slices.Contains(attempt.Assets, q.Asset), append(types, attempt.Commands...)
+	}
+	if slices.Contains(types, "item.move") && e.Subject == q.Player {
+		touches = touches || slices.ContainsFunc(effectsOf(e).Slots, func(s events.Slot) bool { return "item:"+s.TemplateID == q.Asset })
+	}
+	return touches && slices.Contains(types, q.Type) &&
 		(q.Reason == "" || q.Reason == e.Data.Reason) && (q.Actor == "" || q.Actor == e.Data.Actor) &&
 		!e.Time.Before(q.From) && (q.To.IsZero() || e.Time.Before(q.To))
 }
@@ -150,6 +162,7 @@ func (r recount) transfers() map[string]query.Transfer {
 		accepted, isTrade := noticeOf(e, events.NoticeTradeAccepted)
 		for _, p := range e.Data.Postings {
 			switch {
+			case kindOf(p.From) == "guild" && kindOf(p.To) == "sink":
 			case kindOf(p.From) == "guild" || kindOf(p.To) == "guild":
 				pass(e, p.From, p.To, "guild", p)
 			case sent[p.From] != nil && kindOf(p.To) == "player":

@@ -40,6 +40,9 @@ func Economy(minuteTTL time.Duration) projection.View { return stored(fold.Econo
 // Minute buckets expire after minuteTTL, or never if it is zero.
 func Sales(minuteTTL time.Duration) projection.View { return stored(fold.Sales, minuteTTL) }
 
+// IDs finds a request, an account or a shortened id, and the events that touched an escrow.
+func IDs() projection.View { return stored(fold.IDs, 0) }
+
 // stored joins a fold to each database's writer.
 func stored(view fold.View, ttl time.Duration) projection.View {
 	var badTTL error

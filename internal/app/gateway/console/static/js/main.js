@@ -1,6 +1,7 @@
 // Draws the top bar and the page that the address names.
 import { economyPage } from "./pages/economy.js";
 import { mailPage, orderPage, tradePage } from "./pages/escrows.js";
+import { findPage } from "./pages/find.js";
 import { guildPage } from "./pages/guild.js";
 import { findForm, homePage } from "./pages/home.js";
 import { instancePage } from "./pages/instance.js";
@@ -22,7 +23,7 @@ import { empty, later } from "./ui/parts.js";
 
 /** @type {Map<string, (params: Record<string, string>) => Content | Promise<Content>>} */
 const pages = new Map(Object.entries({
-  "": homePage, player: playerPage, instance: instancePage, guild: guildPage,
+  "": homePage, find: findPage, player: playerPage, instance: instancePage, guild: guildPage,
   mail: mailPage, trade: tradePage, order: orderPage,
   market: marketPage, transfers: transfersPage, economy: economyPage, pipeline: pipelinePage,
   staff: staffPage, job: jobPage,
@@ -70,7 +71,8 @@ async function content() {
     return signInPage(loginUrl);
   }
   const { page, params } = current();
-  if (Date.now() - namesLoadedAt > namesLifetime) {
+  // The pipeline needs no names, and must open while the database is down.
+  if (page !== "pipeline" && Date.now() - namesLoadedAt > namesLifetime) {
     await loadNames();
     namesLoadedAt = Date.now();
     drawTop();

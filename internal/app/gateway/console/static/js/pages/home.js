@@ -5,27 +5,12 @@ import { amount } from "../ui/format.js";
 import { assetName, catalog, playerLink } from "../ui/names.js";
 import { card, emptyView, heading, later, table } from "../ui/parts.js";
 
-/**
- * Any text is a player, perhaps one who has sent nothing, so the other kinds are tried first.
- * @param {string} id
- */
-async function pageOf(id) {
-  const lookups = Object.entries({
-    instance: get("instances/{instanceId}", { instanceId: id }),
-    order: get("orders/{orderId}", { orderId: id }),
-    trade: get("trades/{tradeId}", { tradeId: id }),
-    mail: get("mail/{mailId}", { mailId: id }),
-  }).map(([page, lookup]) => lookup.then(() => page));
-  return Promise.any(lookups).catch(() => "player");
-}
-
 export function findForm() {
-  const input = h("input", { type: "search", name: "id", required: true, autocomplete: "off", "aria-label": "Find", placeholder: "Player, instance or order id" });
+  const input = h("input", { type: "search", name: "id", required: true, autocomplete: "off", "aria-label": "Find", placeholder: "Player, request or any other id" });
   const form = h("form", { class: "find", role: "search" }, input, h("button", { class: "primary" }, "Find"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const id = input.value.trim();
-    void pageOf(id).then((page) => go(link(page, { id })));
+    go(link("find", { id: input.value.trim() }));
   });
   return form;
 }
@@ -46,7 +31,7 @@ export function homePage() {
   return [
     h("section", { class: "card hero stack" },
       heading("Support", "Find a player"),
-      h("p", { class: "muted" }, "Ids are exact and case-sensitive. The id of an instance, an order, a trade or a mail works too."),
+      h("p", { class: "muted" }, "Ids are exact and case-sensitive. A request, a once key, an account or a guild works too, and so do the first 8 characters of an instance, an order, a trade or a mail."),
       findForm()),
     h("div", { class: "pair" }, catalog.currencies.slice(0, 2).map(({ id }) => card(`Most ${assetName(`currency:${id}`)}`, topHolders(`currency:${id}`)))),
   ];

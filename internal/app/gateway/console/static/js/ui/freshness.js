@@ -29,11 +29,11 @@ export function isBehind() {
 
 function draw() {
   const answer = stalest();
-  bar.classList.toggle("behind", isBehind() && Number(answer?.lag) > usualLag);
+  bar.className = isBehind() && Number(answer?.lag) > usualLag ? "freshness callout warn" : "freshness";
   bar.replaceChildren(...nodes(answer && (answer.behind
     ? [
       h("b", {}, `This page is ${amount(answer.behind)} ${answer.behind === 1 ? "event" : "events"} behind`),
-      ". It may lack what happened since ", when(answer.asOf), answer.lag > usualLag && `, ${duration(answer.lag)} earlier`, ". ",
+      ". It may lack what happened since ", when(answer.asOf), answer.lag > usualLag && `, ${duration(answer.lag)} before it loaded`, ". ",
       h("a", { href: link("pipeline") }, "See why"),
     ]
     : ["Up to date at ", when(answer.asOf)])));

@@ -70,8 +70,9 @@ function edge(from, to, transfers) {
   const count = transfers.reduce((sum, transfer) => sum + transfer.count, 0);
   return svg("path", {
     class: from.depth && to.depth ? "edge far" : "edge", "marker-end": "url(#arrow)", "stroke-width": Math.min(1.5 + Math.log2(count) / 2, 4),
+    "stroke-dasharray": transfers.every(({ pending }) => pending) && "5 5",
     d: `M${from.x},${from.y} Q${bendX},${bendY} ${to.x - (to.x - bendX) * shorten},${to.y - (to.y - bendY) * shorten}`,
-  }, svg("title", {}, [`${from.account} → ${to.account}`, ...transfers.map((t) => `${amount(t.amount)} ${assetName(t.asset)} by ${t.via}`)].join("\n")));
+  }, svg("title", {}, [`${from.account} → ${to.account}`, ...transfers.map((t) => `${amount(t.amount)} ${assetName(t.asset)} by ${t.via}${t.pending ? ", pending" : ""}`)].join("\n")));
 }
 
 /** @param {Vertex} vertex */

@@ -3,6 +3,7 @@ import { ApiError, download } from "../api.js";
 import { current, go, link, refresh } from "../route.js";
 import { h, nodes } from "./dom.js";
 import { isBehind } from "./freshness.js";
+import { notePagesLoaded, pagesLoaded } from "./place.js";
 
 /** @import { Content } from "./dom.js" */
 /** @import { Params } from "../route.js" */
@@ -97,7 +98,11 @@ function action(label, work) {
     complaint.textContent = "";
     work()
       .catch((/** @type {Error} */ error) => (complaint.textContent = error.message))
-      .finally(() => (button.disabled = false));
+      .finally(() => {
+        button.disabled = false;
+        // Disabling it dropped the keyboard's place.
+        if (document.activeElement === document.body) button.focus({ preventScroll: true });
+      });
   });
   return [complaint, button];
 }
@@ -136,20 +141,35 @@ export function table(rows, columns) {
 }
 
 /**
- * A button that fetches the pages from next on, one a click, and goes away after the last.
+ * A list that grows by a page a click. Back and reload bring as many pages as it had.
  * @template Row
- * @param {string | undefined} next
  * @param {(cursor?: string) => Promise<Api.Page<Row>>} fetchPage
- * @param {(rows: Row[]) => void} append
+ * @param {(rows: Row[]) => Content} draw is given all the rows so far
  */
-export function loadMore(next, fetchPage, append) {
-  const footer = h("div", { class: "more" }, next && action("Load more", async () => {
-    const page = await fetchPage(next);
-    append(page.items);
-    next = page.next;
-    if (!next) footer.remove();
+export function pagedList(fetchPage, draw) {
+  const holder = h("div");
+  holder.append(later(async () => {
+    let { items: rows, next } = await fetchPage();
+    const name = holder.closest("[aria-label]")?.getAttribute("aria-label") ?? "";
+    let pages = 1;
+    const extend = async () => {
+      const page = await fetchPage(next);
+      [rows, next, pages] = [[...rows, ...page.items], page.next, pages + 1];
+    };
+    // A page can be empty without being the last.
+    while (next && (pages < pagesLoaded(name) || !rows.length)) await extend();
+    const list = h("div", { tabindex: -1 }, draw(rows));
+    const footer = h("div", { class: "more" }, action("Load more", async () => {
+      await extend();
+      list.replaceChildren(...nodes(draw(rows)));
+      if (holder.isConnected) notePagesLoaded(name, pages);
+      if (next) return;
+      list.focus({ preventScroll: true });
+      footer.remove();
+    }));
+    return [list, next && footer];
   }));
-  return next ? footer : undefined;
+  return holder;
 }
 
 /**
@@ -159,12 +179,7 @@ export function loadMore(next, fetchPage, append) {
  * @param {Node | (() => Node)} whenEmpty
  */
 export function pagedTable(fetchPage, columns, whenEmpty) {
-  return later(async () => {
-    const first = await fetchPage();
-    if (!first.items.length && !first.next) return whenEmpty instanceof Node ? whenEmpty : whenEmpty();
-    const element = table(first.items, columns);
-    return [element, loadMore(first.next, fetchPage, (rows) => element.querySelector("tbody")?.append(...tableRows(columns, rows)))];
-  });
+  return pagedList(fetchPage, (rows) => (rows.length ? table(rows, columns) : whenEmpty instanceof Node ? whenEmpty : whenEmpty()));
 }
 
 /**
