@@ -23,7 +23,8 @@ import (
 // analyst is a signed-in tab, in Seoul, on a free-to-play game.
 type analyst struct {
 	tab
-	r *rig
+	r      *rig
+	sender *client.Client
 }
 
 // open draws a page afresh, and waits for all of it.
@@ -53,6 +54,14 @@ func (a analyst) measure(script string) float64 {
 func (a analyst) resize(width int) {
 	a.t.Helper()
 	require.NoError(a.t, a.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: 800, DeviceScaleFactor: 1}))
+}
+
+func (a analyst) asStaff(player string, payload commands.Payload) {
+	a.t.Helper()
+	command := client.NewCommand(player, payload)
+	command.Actor, command.Reason = "gm:17", "fraud"
+	_, err := a.sender.Do(a.t.Context(), command)
+	require.NoError(a.t, err)
 }
 
 // longName is as wide as an id may be.
@@ -122,13 +131,17 @@ func TestTheConsoleShowsAnEconomyAsItIs(t *testing.T) {
 	r := startGateway(t, env, "--command-timeout=2m", "--query-timeout=2m")
 	made := playBazaar(t, r)
 
+	sender, err := env.NewClient()
+	require.NoError(t, err)
+	defer sender.Close()
+
 	b := openTab(t)
 	require.NoError(t, proto.EmulationSetTimezoneOverride{TimezoneID: "Asia/Seoul"}.Call(b))
-	analyst{b, r}.resize(1280)
+	analyst{tab: b}.resize(1280)
 	require.NoError(t, b.Navigate(r.gateway.URL+"/#token="+readToken))
 	b.find("nav a", "Economy")
 	run := func(name string, check func(analyst, bazaar)) {
-		t.Run(name, func(t *testing.T) { check(analyst{tab{b.Page, t}, r}, made) })
+		t.Run(name, func(t *testing.T) { check(analyst{tab{b.Page, t}, r, sender}, made) })
 	}
 	run("market", checkMarketPage)
 	run("filters", checkFilters)
@@ -221,6 +234,12 @@ func checkFreeToPlay(a analyst, _ bazaar) {
 
 	a.open("/economy?tab=sales")
 	require.Equal(a.t, []string{"pull", "200", "1", "32,000 gem_free", "daily_ore", "3", "1", "300 gold"}, a.texts("[aria-label=Offers] td"))
+	bought := a.r.do(a.t, "fickle", commands.Grant(gold(100)), commands.ShopBuy{OfferID: "daily_ore", Count: 1})
+	a.asStaff("fickle", commands.AdminReverse{RequestID: bought.RequestID})
+	a.r.settle(a.t)
+	a.open("/economy?tab=sales&offerId=daily_ore")
+	require.Equal(a.t, []string{"4 (1 refunded)", "400 (100 refunded)"}, a.texts(".stats dd"))
+
 	a.open("/economy?tab=odds&lootId=spring")
 	a.find("h2", "200 draws")
 	require.Contains(a.t, a.texts(`td[data-label="Printed with pity"]`), "1.605%")
@@ -236,9 +255,6 @@ func checkFreeToPlay(a analyst, _ bazaar) {
 }
 
 func checkStandingNotices(a analyst, _ bazaar) {
-	sender, err := a.r.env.NewClient()
-	require.NoError(a.t, err)
-	defer sender.Close()
 	a.r.do(a.t, "cheat", commands.Grant(gold(10)))
 	for _, step := range []struct {
 		payload commands.Payload
@@ -250,10 +266,7 @@ func checkStandingNotices(a analyst, _ bazaar) {
 		{commands.Grant(gold(1500)), nil},
 		{commands.PlayerClose{}, []string{"This account is closed. "}},
 	} {
-		command := client.NewCommand("cheat", step.payload)
-		command.Actor, command.Reason = "gm:17", "fraud"
-		_, err := sender.Do(a.t.Context(), command)
-		require.NoError(a.t, err)
+		a.asStaff("cheat", step.payload)
 		a.open("/player?id=cheat")
 		require.ElementsMatch(a.t, step.want, a.texts("main p.callout"))
 	}
