@@ -15,9 +15,12 @@ import (
 func checkTakingBack(t *testing.T, r *rig) {
 	const player = "refunded"
 	tap, reads := newTap(t, r)
+	staff, err := r.env.NewClient()
+	require.NoError(t, err)
+	defer staff.Close()
 	reverse := func(original events.Result) {
-		command := client.Reverse(player, original.RequestID, commands.ShortfallDebt, "gm:1", "refund")
-		require.Nil(t, decode[events.Result](t, r.post(t, command)).Error)
+		_, err := staff.Do(t.Context(), client.Reverse(player, original.RequestID, commands.ShortfallDebt, "gm:1", "refund"))
+		require.NoError(t, err)
 	}
 	paid := r.do(t, player, commands.Grant(client.Currency("gem", 130)))
 	bought := r.do(t, player, commands.ShopBuy{OfferID: "starter", Count: 1})
