@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,6 +108,14 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 	if rng.IntN(2) == 0 {
 		g.must("p1", cmds.PlayerUpdate{BagSlots: new(g.player("p1").Bag().Used())})
 	}
+	var text strings.Builder
+	for n := 0; text.Len() < intake.MaxPartBytes-100; n++ {
+		fmt.Fprintf(&text, "  t%d: {maxStack: 2}\n", n)
+	}
+	part := cmds.AdminUpload{Text: "items:\n" + text.String()}
+	g.must(cmds.NamespacePlayerID, part)
+	publish := cmds.AdminPublish{Parts: []string{part.PartID()}}
+	g.must(cmds.NamespacePlayerID, cmds.AdminPublish{Parts: publish.Parts, At: g.now.Add(time.Hour)})
 	held := []cmds.Goods{stacks, one, swords}[rng.IntN(3)]
 	return g, []cmds.Payload{
 		cmds.Grant(stacks), cmds.Consume(held), cmds.Exchange{Take: stacks, Give: stacks}, cmds.ShopSell(held),
@@ -125,6 +134,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"},
 		cmds.AdminRevoke{Goods: held, Shortfall: cmds.ShortfallDebt}, cmds.AdminReverse{RequestID: granted},
 		cmds.AdminRefund{Goods: stacks}, cmds.AdminClose{OrderID: auction}, cmds.AdminSeize{GuildID: "g", Goods: one},
+		part, publish, cmds.AdminRollback{}, cmds.AdminUnschedule{Version: 1}, cmds.AdminSwitch{Kind: cmds.SwitchOffer, ID: "all", Off: true},
 		intake.Expire{Kind: string(state.KindMail), ID: due},
 	}
 }
@@ -147,7 +157,11 @@ func BenchmarkSlowest(b *testing.B) {
 				return
 			}
 			g.deciding = 0
-			decision := g.try("p1", payload, "")
+			sender := "p1"
+			if slices.ContainsFunc(rules.Definitions(), func(d *rules.Definition) bool { return d.Global && d.Type == payload.CommandType() }) {
+				sender = cmds.NamespacePlayerID
+			}
+			decision := g.try(sender, payload, "")
 			if g.deciding > slowest[payload.CommandType()].took {
 				slowest[payload.CommandType()] = finding{g.deciding, fmt.Sprintf("%9d units, seed %d, %s %s", decision.Work, seed, decision.Event.Data.Status, what)}
 			}
