@@ -2,12 +2,14 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	cmds "github.com/satchel/satchel/pkg/commands"
@@ -120,4 +122,24 @@ func TestTheFullestControlsFitAnEvent(t *testing.T) {
 	g.now = g.now.Add(1000 * time.Hour)
 	g.must(cmds.NamespacePlayerID, intake.Expire{Kind: "catalog", ID: "1"})
 	require.EqualValues(t, 100, g.controls(state.NewWorld()).Catalog)
+}
+
+func TestALongCatalogIsJudgedByItsOwnText(t *testing.T) {
+	g := newGame(t)
+	upload := func(text string) string {
+		part := cmds.AdminUpload{Text: text}
+		g.must(cmds.NamespacePlayerID, part)
+		return part.PartID()
+	}
+	comments := slices.Repeat([]string{upload(strings.Repeat("#", intake.MaxPartBytes-1) + "\n")}, 6)
+	good, bad := slices.Concat(comments, []string{upload("bag: {slots: 5}")}), slices.Concat(comments, []string{upload("bag: {slots: 0}")})
+	for range 2 {
+		g.must(cmds.NamespacePlayerID, cmds.AdminPublish{Parts: good})
+	}
+	for range 2 {
+		require.ErrorContains(t, g.send(cmds.NamespacePlayerID, cmds.AdminPublish{Parts: bad}).Data.Error, "line 7")
+	}
+	short, err := catalog.Parse([]byte("bag: {slots: 5}"))
+	require.NoError(t, err)
+	require.Equal(t, short.Hash, g.controls(state.NewWorld()).CatalogHash)
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
@@ -138,11 +139,37 @@ func (d *draft) checkCatalog(parts []string) (hash string, _ error) {
 	if err := d.checkWork(); err != nil {
 		return "", err
 	}
-	parsed, err := catalog.ParseStored(text)
-	if err != nil {
-		return "", reject(events.InvalidCommand, events.Details{Field: "payload.parts"}, "the catalog is not valid: %v", err)
+	checked := verdictOn(parts, text)
+	if checked.problem != nil {
+		return "", reject(events.InvalidCommand, events.Details{Field: "payload.parts"}, "the catalog is not valid: %v", checked.problem)
 	}
-	return parsed.Hash, nil
+	return checked.hash, nil
+}
+
+// verdict is what came of parsing some parts, whose ids fix their text.
+type verdict struct {
+	parts   []string
+	hash    string
+	problem error
+}
+
+// lastLongVerdict changes no decision. On a busy machine a long catalog can take more time to parse
+// than a transaction has, and the next try must not take it again.
+var lastLongVerdict atomic.Pointer[verdict]
+
+func verdictOn(parts []string, text []byte) *verdict {
+	if last := lastLongVerdict.Load(); last != nil && slices.Equal(last.parts, parts) {
+		return last
+	}
+	v := &verdict{parts: parts}
+	var parsed *catalog.Catalog
+	if parsed, v.problem = catalog.ParseStored(text); v.problem == nil {
+		v.hash = parsed.Hash
+	}
+	if len(text)*parseWork >= maxWork/2 {
+		lastLongVerdict.Store(v)
+	}
+	return v
 }
 
 func checkReplaces(controls *state.Controls, hash string) error {
