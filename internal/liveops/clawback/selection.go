@@ -28,6 +28,9 @@ type Selection struct {
 // a later plan tells the repairs of its own incident from those of another.
 const selectionKey = "clawback"
 
+// sendersMetadataBytes is left for that key, and for what a sender adds, such as who approved the run.
+const sendersMetadataBytes = 256
+
 // Check refuses a selection that is empty or could match nothing.
 func (s Selection) Check() error {
 	values := slices.Concat(s.Offers, s.Loot, s.Catalogs, s.Reasons, s.Players)
@@ -36,7 +39,7 @@ func (s Selection) Check() error {
 			return fmt.Errorf("the selector %q %w", value, err)
 		}
 	}
-	switch most := intake.MaxMetadataBytes - len(selectionKey); {
+	switch most := intake.MaxMetadataBytes - sendersMetadataBytes; {
 	case len(values) == 0 && s.From.IsZero() && s.To.IsZero():
 		return errors.New("nothing is selected: name an offer, a loot table, a catalog, a reason, a player or a time")
 	case !s.To.IsZero() && !s.From.Before(s.To):
