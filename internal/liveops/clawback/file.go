@@ -24,6 +24,7 @@ const preamble = `# A plan for "satchel clawback run". Delete or change any line
 #   take    removes the goods, as far as they are still there
 #   charge  removes them, and makes the rest a debt
 #   give    pays them back
+# take/2 is the second take of an asset from an account, after that of an earlier plan.
 `
 
 // Write prints the plan as the text that [Read] takes.
@@ -61,7 +62,11 @@ func (l Line) title() string {
 
 // String is the line as a plan's file has it.
 func (l Line) String() string {
-	text := fmt.Sprintf("%-6s %s %d %s", l.Verb, word(l.Account), l.Amount, word(l.Asset))
+	verb := string(l.Verb)
+	if l.Earlier > 0 {
+		verb += fmt.Sprint("/", l.Earlier+1)
+	}
+	text := fmt.Sprintf("%-6s %s %d %s", verb, word(l.Account), l.Amount, word(l.Asset))
 	if l.InstanceID != "" {
 		text += " " + word(l.InstanceID)
 	}
@@ -114,15 +119,17 @@ func Read(r io.Reader) (*Plan, error) {
 	return plan, plan.Check()
 }
 
+var laterVerb = regexp.MustCompile(`^(.*)/([1-9][0-9]{0,5})$`)
+
 func (p *Plan) readLine(text string, number int) error {
 	if text == "" || text[0] == '#' {
 		return nil
 	}
 	heading, isHeading := strings.CutPrefix(text, "plan")
-	switch {
-	case p.ID == "" && !isHeading:
+	switch headed := !p.Selection.isEmpty(); {
+	case !headed && !isHeading:
 		return errors.New(`a plan starts with the line "plan {...}" that "satchel clawback plan" printed`)
-	case p.ID != "" && isHeading:
+	case headed && isHeading:
 		return errors.New("a second plan starts here: keep each in a file of its own")
 	case isHeading:
 		if err := json.Unmarshal([]byte(heading), &p.Heading, json.RejectUnknownMembers(true)); err != nil {
@@ -138,6 +145,10 @@ func (p *Plan) readLine(text string, number int) error {
 		return fmt.Errorf("it has %d words, and needs a verb, an account, an amount, an asset and perhaps an instance", len(words))
 	}
 	line := Line{Verb: Verb(strings.ToLower(words[0])), Account: words[1], Asset: words[3], InstanceID: strings.Join(words[4:], ""), Number: number}
+	if parts := laterVerb.FindStringSubmatch(string(line.Verb)); parts != nil {
+		nth, _ := strconv.Atoi(parts[2])
+		line.Verb, line.Earlier = Verb(parts[1]), nth-1
+	}
 	if line.Amount, err = strconv.ParseInt(words[2], 10, 64); err != nil {
 		return fmt.Errorf("the amount %q is not a whole number in plain digits", words[2])
 	}
@@ -166,11 +177,9 @@ func split(text string) (words []string, err error) {
 	return words, nil
 }
 
-var planIDs = regexp.MustCompile(`^[0-9a-f]{16}$`)
-
 // Check refuses a plan with any line that could not be run, so that none of it is.
 func (p *Plan) Check() error {
-	if !planIDs.MatchString(p.ID) || len(p.Lines) > 0 && intake.CheckID(p.First) != nil {
+	if p.Selection.isEmpty() || len(p.Lines) > 0 && (p.Player == "" || p.RequestID == "") {
 		return errors.New(`there is no line "plan {...}" as "satchel clawback plan" printed it`)
 	}
 	if err := p.Selection.Check(); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/satchel/satchel/internal/liveops/clawback"
 )
 
-const heading = `plan {"id":"0123456789abcdef","first":"eve","selection":{"offers":["x"]}}` + "\n"
+const heading = `plan {"player":"eve","requestId":"r1","selection":{"offers":["x"]}}` + "\n"
 
 func TestAPlanReadsAsEditorsSaveIt(t *testing.T) {
 	clean := heading + "take player:엘 1 item:sword s1\n\n# a note\ngive player:ann 20 currency:gold\n"
@@ -47,6 +47,7 @@ func TestABadPlanNamesItsLine(t *testing.T) {
 		heading + heading:                                      "line 2: a second plan",
 		heading[:40]:                                           "line 1: the heading has been changed",
 		heading + "steal player:a 1 item:x":                    `line 2: "steal" is not`,
+		heading + "take/x player:a 1 item:x":                   `line 2: "take/x" is not`,
 		heading + "take a 1 item:x":                            `line 2: the account "a"`,
 		heading + "take player: 1 item:x":                      `line 2: the id in "player:" is empty`,
 		heading + "give guild:g 1 item:x":                      "line 2: give needs a player's account",

@@ -114,6 +114,13 @@ func (g *game) answer(request store.Request) (e *state.Event) {
 	return e
 }
 
+func (g *game) Answer(_ context.Context, request store.Request) (*store.Entry, error) {
+	if origin, answered := g.answers[request]; answered {
+		return &g.ledger[origin.Partition][origin.Position-1], nil
+	}
+	return nil, nil
+}
+
 func (g *game) Partitions(context.Context) (partitions []store.Partition, _ error) {
 	for number, entries := range g.ledger {
 		partitions = append(partitions, store.Partition{Number: number, Progress: store.Progress{Position: int64(len(entries))}})

@@ -5,15 +5,12 @@ package clawback
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
-	"github.com/satchel/satchel/pkg/events"
 )
 
 // Database is what planning reads. It commits no transaction.
@@ -40,10 +37,10 @@ type Plan struct {
 
 // Heading is the part of a plan that people leave alone.
 type Heading struct {
-	// ID fixes the request ids. Plans of one incident share it until one of them is run.
-	ID string `json:"id"`
-	// First is the first exploiter, under whose id goods are seized from escrows and vaults.
-	First     string    `json:"first,omitempty"`
+	// Player and RequestID name the first selected command. The request ids of a run follow from
+	// them, and goods are seized from escrows and vaults under that player's id.
+	Player    string    `json:"player,omitempty"`
+	RequestID string    `json:"requestId,omitempty"`
 	Selection Selection `json:"selection"`
 }
 
@@ -76,6 +73,8 @@ type Line struct {
 	Amount     int64  `json:"amount"`
 	Asset      string `json:"asset"`
 	InstanceID string `json:"instanceId,omitempty"`
+	// Earlier counts the commands that runs have already sent with this verb, account and asset.
+	Earlier int `json:"earlier,omitzero"`
 	// Player is whom the line concerns, for its readers. It is empty for a vault.
 	Player string `json:"player,omitempty"`
 	// Exploiter says that one of that player's steps was selected.
@@ -111,8 +110,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 	if t.balances, err = s.openingBalances(ctx, h); err != nil {
 		return nil, err
 	}
-	var sent int64
-	t.runs, sent = s.relations()
+	t.runs = s.relations()
 	for s.first != nil {
 		t.play(s.first)
 		s.first = s.first.next
@@ -120,17 +118,19 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 	if err := t.settle(ctx, db); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Heading: headingOf(s.began, sent, selection), Summary: s.summary}
+	plan := &Plan{Heading: s.heading, Summary: s.summary}
 	plan.Summary.Exploiters = len(t.exploiters)
 	plan.Lines, plan.Forgiven = t.lines(s.holders)
 	plan.Lines = slices.DeleteFunc(plan.Lines, func(line Line) bool { return line.Verb == Give && s.closed[line.Player] })
+	// A line that no run has sent keeps its request id, so an older plan that is finished later cannot repeat it.
+	for _, lines := range [][]Line{plan.Lines, plan.Forgiven} {
+		for i := range lines {
+			for s.spent[hashOf("", plan.requestID(lines[i]))] {
+				lines[i].Earlier++
+			}
+		}
+	}
 	return plan, nil
-}
-
-// headingOf changes the id once a run has sent a command, whose request id is then spent.
-func headingOf(began events.Envelope, sent int64, selection Selection) Heading {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", began.ID, sent))
-	return Heading{ID: fmt.Sprintf("%x", sum[:8]), First: began.Subject, Selection: selection}
 }
 
 // settle completes the claims, and takes off them what earlier runs did.

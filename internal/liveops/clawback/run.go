@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/satchel/satchel/internal/liveops"
+	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -20,6 +21,12 @@ const (
 	inFlight       = 256
 	answerPatience = 30 * time.Second
 )
+
+// Target is what a run reads of the namespace that it changes.
+type Target interface {
+	liveops.FormatReader
+	Answer(ctx context.Context, request store.Request) (*store.Entry, error)
+}
 
 // Report says what a run did. Its counts are of lines.
 type Report struct {
@@ -44,8 +51,8 @@ type Shortfall struct {
 // it and repeats nothing. The action gives the labels. Everything is taken before anything is given, and
 // payments go back even where a take fell short, so that no innocent player waits for the next plan.
 // After an error the report covers the lines that were answered.
-func Run(ctx context.Context, db liveops.FormatReader, sender liveops.Sender, plan *Plan, action liveops.Action, progress Progress) (*Report, error) {
-	r := &runner{sender: sender, first: plan.First, metadata: commands.Metadata{selectionKey: plan.Selection.String()}}
+func Run(ctx context.Context, db Target, sender liveops.Sender, plan *Plan, action liveops.Action, progress Progress) (*Report, error) {
+	r := &runner{sender: sender, first: plan.Player, metadata: commands.Metadata{selectionKey: plan.Selection.String()}}
 	if err := plan.Check(); err != nil {
 		return &r.report, err
 	}
@@ -53,18 +60,23 @@ func Run(ctx context.Context, db liveops.FormatReader, sender liveops.Sender, pl
 	if err := liveops.RequireFormat(ctx, db, "a clawback"); err != nil {
 		return &r.report, err
 	}
-	action.RequestID = "clawback:" + plan.ID
-	var err error
+	began, err := db.Answer(ctx, store.Request{PlayerID: plan.Player, ID: plan.RequestID})
+	if err != nil {
+		return &r.report, err
+	}
+	if began == nil && len(plan.Lines) > 0 {
+		return &r.report, fmt.Errorf("the plan is for another namespace or database: here player %q never sent request %q", plan.Player, plan.RequestID)
+	}
 	var done int64
 	for _, verb := range verbs {
 		group, sending := errgroup.WithContext(ctx)
 		group.SetLimit(inFlight)
-		for key, lines := range commandsOf(plan.Lines, verb) {
+		for id, lines := range plan.commandsOf(verb) {
 			if sending.Err() != nil {
 				break
 			}
 			group.Go(func() error {
-				o, err := r.send(sending, action.Part(key), lines)
+				o, err := r.send(sending, liveops.Action{RequestID: id, Actor: action.Actor, Reason: action.Reason}, lines)
 				if err != nil {
 					return err
 				}
@@ -88,16 +100,22 @@ func Run(ctx context.Context, db liveops.FormatReader, sender liveops.Sender, pl
 
 func compareInFile(a, b Line) int { return cmp.Or(cmp.Compare(a.Number, b.Number), compareLines(a, b)) }
 
-// commandsOf gives each line a command, but for those of a trade or an order, which the first would close.
-func commandsOf(lines []Line, verb Verb) map[string][]Line {
+// requestID is a line's own, but for those of a trade or an order, which the first would close.
+func (h Heading) requestID(line Line) string {
+	key := line.key()
+	if kind := kindOf(line.Account); kind == tradeKind || kind == orderKind {
+		key = line.Account
+	}
+	return liveops.Action{RequestID: "clawback"}.Part(fmt.Sprintf("%q %q %q %d", h.Player, h.RequestID, key, line.Earlier)).RequestID
+}
+
+// commandsOf groups the lines of one verb by request id.
+func (p *Plan) commandsOf(verb Verb) map[string][]Line {
 	grouped := map[string][]Line{}
-	for _, line := range lines {
-		key := line.key()
-		if kind := kindOf(line.Account); kind == tradeKind || kind == orderKind {
-			key = line.Account
-		}
+	for _, line := range p.Lines {
 		if line.Verb == verb {
-			grouped[key] = append(grouped[key], line)
+			id := p.requestID(line)
+			grouped[id] = append(grouped[id], line)
 		}
 	}
 	return grouped
@@ -191,7 +209,7 @@ func (r *Report) note(lines []Line, o outcome) {
 		}
 		switch {
 		case o.rejection != nil && o.rejection.Code == events.RequestConflict:
-			r.Shortfalls = append(r.Shortfalls, Shortfall{line, done, "it has been changed since it ran, and does not run twice"})
+			r.Shortfalls = append(r.Shortfalls, Shortfall{line, done, "it has already run with another amount, and does not run twice"})
 			continue
 		case o.rejection != nil:
 			r.Shortfalls = append(r.Shortfalls, Shortfall{line, done, o.rejection.Error()})

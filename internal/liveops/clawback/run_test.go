@@ -3,6 +3,7 @@ package clawback_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -48,6 +49,23 @@ func TestARunThatBreaksOffIsFinishedByTheNext(t *testing.T) {
 	}
 }
 
+func TestAnOlderPlanThatIsFinishedLaterRepeatsNothing(t *testing.T) {
+	g := resold(t)
+	older := g.plan(cheap())
+	_, err := clawback.Run(t.Context(), g, &failing{game: g}, older, byStaff, nil)
+	require.Error(t, err)
+	g.undo(cheap())
+	require.Zero(t, g.run(older).Applied)
+	require.Equal(t, asAtFirst(nil), g.estates())
+}
+
+func TestAPlanRunsOnlyWhereItWasMade(t *testing.T) {
+	elsewhere := newTown(t)
+	_, err := clawback.Run(t.Context(), elsewhere, elsewhere, resold(t).plan(cheap()), byStaff, nil)
+	require.ErrorContains(t, err, "another namespace")
+	require.Equal(t, asAtFirst(nil), elsewhere.estates())
+}
+
 func TestTwoPlansOfOneIncidentPayOnce(t *testing.T) {
 	g := resold(t)
 	first, second := g.plan(cheap()), g.plan(clawback.Selection{Offers: []string{"cheapPotion"}})
@@ -62,7 +80,7 @@ func TestALineThatIsChangedAfterItRanDoesNotRunAgain(t *testing.T) {
 	g.run(plan)
 	plan.Lines = plan.Lines[len(plan.Lines)-1:]
 	plan.Lines[0].Amount++
-	require.Equal(t, []clawback.Shortfall{{Line: plan.Lines[0], Cause: "it has been changed since it ran, and does not run twice"}}, g.run(plan).Shortfalls)
+	require.Equal(t, []clawback.Shortfall{{Line: plan.Lines[0], Cause: "it has already run with another amount, and does not run twice"}}, g.run(plan).Shortfalls)
 	require.Equal(t, asAtFirst(nil), g.estates())
 }
 
@@ -83,6 +101,7 @@ func TestWhatMovedIsReportedAndTheNextPlanFollowsIt(t *testing.T) {
 	require.Equal(t, "take   player:ann 5 item:potion", moved[0].Line.String())
 	require.EqualValues(t, 3, moved[0].Done)
 
+	require.Contains(t, fmt.Sprint(g.plan(cheap()).Lines), "give/2 player:ann")
 	// The stale plan took ann's own potion, and clean ore from the vault. Both return.
 	g.undo(cheap())
 	require.Equal(t, asAtFirst(estates{"ann": {"gold": -10, "potion": 1}, "bob": {"ore": 10}, "guild:g": {"ore": 20}}), g.estates())

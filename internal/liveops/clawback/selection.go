@@ -31,16 +31,21 @@ const selectionKey = "clawback"
 // sendersMetadataBytes is left for that key, and for what a sender adds, such as who approved the run.
 const sendersMetadataBytes = 256
 
+func (s Selection) values() []string {
+	return slices.Concat(s.Offers, s.Loot, s.Catalogs, s.Reasons, s.Players)
+}
+
+func (s Selection) isEmpty() bool { return len(s.values()) == 0 && s.From.IsZero() && s.To.IsZero() }
+
 // Check refuses a selection that is empty or could match nothing.
 func (s Selection) Check() error {
-	values := slices.Concat(s.Offers, s.Loot, s.Catalogs, s.Reasons, s.Players)
-	for _, value := range values {
+	for _, value := range s.values() {
 		if err := intake.CheckID(value); err != nil {
 			return fmt.Errorf("the selector %q %w", value, err)
 		}
 	}
 	switch most := intake.MaxMetadataBytes - sendersMetadataBytes; {
-	case len(values) == 0 && s.From.IsZero() && s.To.IsZero():
+	case s.isEmpty():
 		return errors.New("nothing is selected: name an offer, a loot table, a catalog, a reason, a player or a time")
 	case !s.To.IsZero() && !s.From.Before(s.To):
 		return errors.New("the time from which to select must be before the time to which")

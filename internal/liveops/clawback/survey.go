@@ -1,6 +1,7 @@
 package clawback
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/maphash"
@@ -41,8 +42,11 @@ type survey struct {
 	selected map[facts]span
 	// requests has a hash of each selected event's request.
 	requests map[uint64]bool
-	// began is the first selected event.
-	began   events.Envelope
+	// heading names the first selected event, and began is its time.
+	heading Heading
+	began   time.Time
+	// spent has a hash of each request id that a run has used.
+	spent   map[uint64]bool
 	runs    map[name]*earlierRun
 	summary Summary
 }
@@ -50,7 +54,6 @@ type survey struct {
 // earlierRun is the commands of all runs of one selection.
 type earlierRun struct {
 	selection Selection
-	commands  int64
 	last      time.Time
 }
 
@@ -60,6 +63,7 @@ func newSurvey(db Database, selection Selection) *survey {
 		reached: map[name]int64{}, changes: map[holding]int64{}, vaults: map[name]commands.Goods{}, stakes: map[stake]int64{},
 		holders: map[name]name{}, listingFees: map[string]payment{},
 		selected: map[facts]span{}, requests: map[uint64]bool{}, runs: map[name]*earlierRun{}, closed: map[string]bool{},
+		heading: Heading{Selection: selection}, spent: map[uint64]bool{},
 	}
 }
 
@@ -113,7 +117,7 @@ func (s *survey) noteRun(e *state.Event) name {
 		s.runs[id] = &earlierRun{selection: selection}
 	}
 	run := s.runs[id]
-	if run.commands++; e.Time.After(run.last) {
+	if s.spent[hashOf("", e.Data.RequestID)] = true; e.Time.After(run.last) {
 		run.last = e.Time
 	}
 	return id
@@ -154,8 +158,8 @@ func (s *survey) kindOfStep(ctx context.Context, e *state.Event, st step, run na
 		when.first = earlier.first
 	}
 	s.selected[f], s.requests[hashOf(e.Subject, e.Data.RequestID)] = when, true
-	if s.summary.Selected++; s.began.ID == "" || e.Time.Before(s.began.Time) {
-		s.began = e.Envelope
+	if s.summary.Selected++; s.began.IsZero() || cmp.Or(e.Time.Compare(s.began), cmp.Compare(e.Subject, s.heading.Player)) < 0 {
+		s.began, s.heading.Player, s.heading.RequestID = e.Time, e.Subject, intake.CanonicalID(e.Data.RequestID)
 	}
 	return exploiting, nil
 }
@@ -271,18 +275,17 @@ func (s *survey) noteStakes(e *state.Event) {
 	}
 }
 
-// relations also counts the commands of the runs that bear on this incident.
-func (s *survey) relations() (relations map[name]relation, sent int64) {
-	relations = map[name]relation{0: overlapping}
+func (s *survey) relations() map[name]relation {
+	relations := map[name]relation{0: overlapping}
 	for id, run := range s.runs {
 		for f, when := range s.selected {
 			if !when.first.After(run.last) && run.selection.matches(f, when) {
-				if relations[id], sent = overlapping, sent+run.commands; s.texts[id] == s.selection.String() {
+				if relations[id] = overlapping; s.texts[id] == s.selection.String() {
 					relations[id] = identical
 				}
 				break
 			}
 		}
 	}
-	return relations, sent
+	return relations
 }
