@@ -98,10 +98,13 @@ func (c mailSendCommand) report(list idlist.List, r liveops.Recipients, mailing 
 	for _, id := range r.Closed {
 		fmt.Printf("line %d: closed account %q\n", id.Line, id.PlayerID)
 	}
-	if c.DryRun {
-		fmt.Printf("Dry run: %d would be mailed %s", len(r.Due), describeMailed(mailing.Mail.Goods))
-	} else if fmt.Printf("%d mailed %s", r.Mailed, describeMailed(mailing.Mail.Goods)); len(r.Due) > 0 {
-		fmt.Printf("; %d unfinished", len(r.Due))
+	switch goods := describeMailed(mailing.Mail.Goods); {
+	case c.DryRun:
+		fmt.Printf("Dry run: %d would be mailed %s", len(r.Due), goods)
+	case len(r.Due) > 0:
+		fmt.Printf("%d mailed %s; %d unfinished", r.Mailed, goods, len(r.Due))
+	default:
+		fmt.Printf("%d mailed %s", r.Mailed, goods)
 	}
 	fmt.Printf("; %d mailed before, %d unknown, %d closed, %d listed again\n", r.MailedBefore, len(r.Unknown), len(r.Closed), list.Repeats)
 	if r.MailedBefore > 0 {

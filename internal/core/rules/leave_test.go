@@ -56,3 +56,27 @@ func TestAPlayerOfAnySizeIsClosedInParts(t *testing.T) {
 	}
 	require.Equal(t, map[string]int64{"currency:gold": 1000, "item:3001": 80}, friends)
 }
+
+func TestTheOwnerOfTheLargestGuildIsClosed(t *testing.T) {
+	g, owner, guild := hoard(t), longID(0), longID(1)
+	g.must(owner, cmds.GuildCreate{GuildID: guild})
+	for from := 0; from < 999; from += 37 {
+		var enrol cmds.Batch
+		for n := range 37 {
+			enrol.Commands = append(enrol.Commands, cmds.GuildSetMember{GuildID: guild, MemberID: longID(1 + from + n), Role: cmds.RoleOfficer})
+		}
+		g.must(owner, enrol)
+	}
+	for from, count := 0, 250; count > 0; {
+		g.must(owner, cmds.Grant(longItems(from, count)))
+		if g.send(owner, cmds.GuildDeposit{GuildID: guild, Goods: longItems(from, count)}).Data.Error == nil {
+			from += count
+		} else {
+			count /= 4
+		}
+	}
+	g.must(owner, cmds.PlayerClose{})
+	roster := g.stored.Documents[state.Key{Kind: state.KindGuild, ID: guild}].(*state.Guild)
+	require.Len(t, roster.Members, 999)
+	require.Equal(t, state.Member{PlayerID: longID(1), Role: cmds.RoleOwner}, roster.Members[0])
+}
