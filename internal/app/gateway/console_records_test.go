@@ -169,7 +169,10 @@ func (d helpdesk) checkFilters() {
 	}
 	d.post(t, receipt())
 	d.refuse(receipt(), events.AlreadyUsed)
+	order := d.do(t, "vendor", commands.MarketList{Goods: gear(d.sword("vendor")), Currency: "gold", Price: 99}).Created.Orders[0]
+	d.refuse(client.NewCommand("cy", commands.MarketBuy{OrderID: order}), events.InsufficientFunds)
 	d.settle(t)
+	require.Equal(t, []entry{{"market.buy", "cy"}}, list[entry](t, d.rig, historyRoute, "playerId", "cy", "asset", "item:sword"))
 
 	for _, filter := range [][2]string{{"type", "shop.buy"}, {"asset", "item:potion"}} {
 		d.open("player", "id", "cy", "tab", "history", filter[0], filter[1])

@@ -18,7 +18,7 @@ func (d *draft) attempted() *events.Attempt {
 	if d.Format < format.Two || d.request.Payload == nil {
 		return nil
 	}
-	attempt, named := new(events.Attempt), assetSet{}
+	attempt, named := new(events.Attempt), mentions{map[string]bool{}, map[string]bool{}}
 	payloads := []commands.Payload{d.request.Payload}
 	if batch, ok := d.request.Payload.(commands.Batch); ok {
 		payloads = batch.Commands
@@ -38,28 +38,32 @@ func (d *draft) attempted() *events.Attempt {
 		}
 	}
 	for _, document := range d.read {
-		// A vault holds much that a command has nothing to do with.
-		if _, isInstance := document.(*state.Instance); isInstance || state.EscrowOf(document) != nil {
+		// Counting a player's open escrows reads many that the command is not about.
+		if instance, ok := document.(*state.Instance); ok {
+			named.assets["item:"+instance.TemplateID] = true
+		} else if escrow := state.EscrowOf(document); escrow != nil && named.escrows[escrow.ID] {
+			delete(named.escrows, escrow.ID)
 			named.addFields(reflect.ValueOf(document))
 		}
 	}
 	for id, pool := range d.Catalog.Pools {
-		if named[currencyAsset(id)] {
+		if named.assets[currencyAsset(id)] {
 			for _, currency := range pool.SpendFrom {
-				named[currencyAsset(currency)] = true
+				named.assets[currencyAsset(currency)] = true
 			}
 		}
 	}
-	attempt.Assets = slices.Sorted(maps.Keys(named))[:min(len(named), maxAttemptAssets)]
+	attempt.Assets = slices.Sorted(maps.Keys(named.assets))[:min(len(named.assets), maxAttemptAssets)]
 	return attempt
 }
 
-type assetSet map[string]bool
+// mentions are the assets and the escrows that a command names.
+type mentions struct{ assets, escrows map[string]bool }
 
-func (s assetSet) addGoods(all ...commands.Goods) { s.addFields(reflect.ValueOf(all)) }
+func (s mentions) addGoods(all ...commands.Goods) { s.addFields(reflect.ValueOf(all)) }
 
 // addFields goes by the names that payloads and documents share, so that a new command needs no line here.
-func (s assetSet) addFields(v reflect.Value) {
+func (s mentions) addFields(v reflect.Value) {
 	switch v = reflect.Indirect(v); v.Kind() {
 	case reflect.Slice:
 		for i := 0; i < v.Len() && v.Type().Elem().Kind() == reflect.Struct; i++ {
@@ -70,12 +74,14 @@ func (s assetSet) addFields(v reflect.Value) {
 			switch {
 			case !field.IsExported() || value.IsZero():
 			case field.Name == "TemplateID":
-				s["item:"+value.String()] = true
+				s.assets["item:"+value.String()] = true
+			case field.Name == "MailID" || field.Name == "TradeID" || field.Name == "OrderID":
+				s.escrows[value.String()] = true
 			case field.Name == "Currency":
-				s[currencyAsset(value.String())] = true
+				s.assets[currencyAsset(value.String())] = true
 			case field.Name == "Currencies":
 				for id := range value.Seq() {
-					s[currencyAsset(id.String())] = true
+					s.assets[currencyAsset(id.String())] = true
 				}
 			default:
 				s.addFields(value)
