@@ -46,7 +46,9 @@ func BenchmarkPlan(b *testing.B) {
 		_, _ = io.Copy(io.Discard, text)
 		require.NoError(b, plan.Wait(), totals.String())
 		require.Contains(b, totals.String(), "item:sword")
-		b.Log(totals.String())
+		b.ReportMetric((plan.ProcessState.UserTime() + plan.ProcessState.SystemTime()).Seconds(), "cpu-s")
+		_, found, _ := strings.Cut(totals.String(), "\nread ")
+		b.Log("read", found)
 	}
 }
 

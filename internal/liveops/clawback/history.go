@@ -136,7 +136,7 @@ func (c *cursor) fetch(ctx context.Context, after int64, limit int) (page fetche
 		if after++; entry.Position != after {
 			return fetched{err: c.lacks(after)}
 		}
-		e, err := state.Decode(entry.Event)
+		e, err := decode(entry.Event)
 		if err != nil {
 			return fetched{err: fmt.Errorf("partition %d, position %d: %w", c.partition, after, err)}
 		}

@@ -111,9 +111,8 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 		return nil, err
 	}
 	t.runs = s.relations()
-	for s.first != nil {
-		t.play(s.first)
-		s.first = s.first.next
+	for a := range s.acts() {
+		t.play(a)
 	}
 	if err := t.settle(ctx, db); err != nil {
 		return nil, err

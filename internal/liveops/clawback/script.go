@@ -1,11 +1,8 @@
 package clawback
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/satchel/satchel/internal/core/state"
-	"github.com/satchel/satchel/pkg/events"
+	"encoding/binary"
+	"iter"
 )
 
 // name stands for an account, an asset or an instance. It is 0 for none, a source or a sink.
@@ -53,9 +50,19 @@ type move struct {
 	amount                    int64
 	asset, instance, from, to name
 	giver, taker              side
-	// Nobody had the use of goods that expired, or were forfeited with a closed account.
-	expired, forfeited bool
+	loss                      loss
 }
+
+// loss is a way for goods to be destroyed by which nobody has the use of them.
+type loss int8
+
+const (
+	expired loss = iota + 1
+	// forfeited goods went with a closed account.
+	forfeited
+)
+
+var losses = map[string]loss{"sink:expiry": expired, "sink:close": forfeited}
 
 type actKind int8
 
@@ -83,157 +90,48 @@ type act struct {
 	parties [3]name
 	about   name
 	moves   []move
-	next    *act
 }
 
-// script is the acts since an incident began, in causal order.
+// script is the acts since an incident began, in causal order. They are packed as varints, in about
+// a sixth of the memory.
 type script struct {
 	*names
-	first, last *act
+	packed []byte
 }
 
 func (s *script) add(a act) {
 	if len(a.moves) == 0 {
 		return
 	}
-	a.moves = slices.Clone(a.moves)
-	if s.last == nil {
-		s.first = &a
-	} else {
-		s.last.next = &a
+	s.pack(int64(a.kind), int64(a.parties[first]), int64(a.parties[second]), int64(a.about), int64(len(a.moves)))
+	for _, m := range a.moves {
+		s.pack(m.amount, int64(m.asset), int64(m.instance), int64(m.from), int64(m.to), int64(m.giver), int64(m.taker), int64(m.loss))
 	}
-	s.last = &a
 }
 
-// movesOf keeps bids apart, and refunds the last one before the next arrives.
-func (s *script) movesOf(postings []events.Posting, subject string, escrows images) []move {
-	moves := make([]move, len(postings))
-	for i, p := range postings {
-		from, to := p.From, p.To
-		if order, ok := escrows[to].(*state.Order); ok && order.From != subject {
-			to = bidKind + ":" + order.ID
+func (s *script) pack(numbers ...int64) {
+	for _, number := range numbers {
+		s.packed = binary.AppendUvarint(s.packed, uint64(number))
+	}
+}
+
+// acts yields each in turn. It is good until the next.
+func (s *script) acts() iter.Seq[*act] {
+	return func(yield func(*act) bool) {
+		rest := s.packed
+		next := func() int64 {
+			number, size := binary.Uvarint(rest)
+			rest = rest[size:]
+			return int64(number)
 		}
-		if order, ok := escrows[from].(*state.Order); ok && p.Asset == "currency:"+order.Currency {
-			mail, _ := escrows[to].(*state.Mail)
-			if order.Goods.Currencies[order.Currency] == 0 || to == "sink:fee" || mail != nil && (mail.Cause == "refund" || mail.Cause == "proceeds") {
-				from = bidKind + ":" + order.ID
+		for a := (act{}); len(rest) > 0; {
+			a = act{actKind(next()), [3]name{first: name(next()), second: name(next())}, name(next()), a.moves[:0]}
+			for range next() {
+				a.moves = append(a.moves, move{next(), name(next()), name(next()), name(next()), name(next()), side(next()), side(next()), loss(next())})
 			}
-		}
-		moves[i] = move{
-			amount: p.Amount, asset: s.of(p.Asset), instance: s.of(p.InstanceID), from: s.account(from), to: s.account(to),
-			expired: to == "sink:expiry", forfeited: to == "sink:close",
-		}
-	}
-	return moves
-}
-
-// addStep takes dealing for any step of a player that was not selected, and looks closer.
-func (s *script) addStep(st step, subject string, escrows images, kind actKind, run name) {
-	moves := s.movesOf(st.postings, subject, escrows)
-	main := act{kind: kind, parties: [3]name{first: s.player(subject)}}
-	switch escrow := closedDeal(st, escrows); {
-	case kind == repairing || kind == confiscating:
-		main.about = run
-		for i, p := range st.postings {
-			if p.From != regenSource && p.To != debtSink {
-				moves[i].giver = first
+			if !yield(&a) {
+				return
 			}
-		}
-	case kind == exploiting || kind == reversing:
-		markExchange(st, moves, func(sink string) bool { return sink != debtSink })
-	case escrow != nil:
-		s.markDeal(&main, st, moves, escrow, escrows)
-	case st.InstanceID != "":
-		main.kind, main.about = upkeep, s.of(st.InstanceID)
-		markCosts(st, moves)
-	case slices.ContainsFunc(st.postings, func(p events.Posting) bool { return slices.Contains(convertingSinks, p.To) }):
-		markExchange(st, moves, func(sink string) bool { return slices.Contains(convertingSinks, sink) })
-	}
-	s.addAround(main, st, moves)
-}
-
-// convertingSinks take goods for which a source may give others.
-var convertingSinks = []string{"sink:shop", "sink:craft", "sink:exchange", "sink:use", "sink:duplicate"}
-
-// addAround adds an act with the moves that have a side. The others pass before or after it.
-func (s *script) addAround(main act, st step, moves []move) {
-	before, after := act{parties: main.parties}, act{parties: main.parties}
-	outbid := slices.ContainsFunc(moves, func(m move) bool { return s.is(m.from, bidKind) && m.giver == neither })
-	for i, m := range moves {
-		switch {
-		case m.giver != neither || m.taker != neither:
-			main.moves = append(main.moves, m)
-		case outbid && s.is(m.to, bidKind):
-			after.moves = append(after.moves, m)
-		case len(main.moves) == 0 || st.postings[i].From == regenSource:
-			before.moves = append(before.moves, m)
-		default:
-			after.moves = append(after.moves, m)
-		}
-	}
-	if main.kind == dealing && !slices.ContainsFunc(main.moves, func(m move) bool { return m.taker != neither }) {
-		main.kind = passing
-	}
-	s.add(before)
-	s.add(main)
-	s.add(after)
-}
-
-// closedDeal returns the order that a step sold, or the trade that it completed unless that was a gift.
-func closedDeal(st step, escrows images) state.Document {
-	for _, p := range st.postings {
-		switch escrow := escrows[p.From].(type) {
-		case *state.Order:
-			if escrow.Status == state.Sold {
-				return escrow
-			}
-		case *state.Trade:
-			if want := escrow.Want; escrow.Status == state.Accepted && len(want.Currencies)+len(want.Items)+len(want.Instances) > 0 {
-				return escrow
-			}
-		}
-	}
-	return nil
-}
-
-// markDeal makes the seller or offerer the first party, and the other the second.
-func (s *script) markDeal(a *act, st step, moves []move, document state.Document, escrows images) {
-	escrow := state.EscrowOf(document)
-	a.parties = [3]name{first: s.player(escrow.From), second: s.player(escrow.To)}
-	_, isTrade := document.(*state.Trade)
-	for i, p := range st.postings {
-		m := &moves[i]
-		switch from := kindOf(s.texts[m.from]); {
-		case from == orderKind || from == tradeKind:
-			m.giver = first
-		case from == bidKind || from == playerKind && isTrade && p.To != debtSink:
-			m.giver = second
-		case p.From != "source:duplicate":
-			continue
-		}
-		if mail, ok := escrows[p.To].(*state.Mail); ok && mail.To == escrow.From {
-			m.taker = first
-		} else if m.to != 0 {
-			m.taker = second
-		}
-	}
-}
-
-func markExchange(st step, moves []move, pays func(sink string) bool) {
-	for i, p := range st.postings {
-		switch m := &moves[i]; {
-		case m.from != 0 && m.to == 0 && pays(p.To):
-			m.giver = first
-		case m.from == 0 && m.to != 0 && p.From != regenSource:
-			m.taker = first
-		}
-	}
-}
-
-func markCosts(st step, moves []move) {
-	for i, p := range st.postings {
-		if p.InstanceID == "" && p.To != debtSink && strings.HasPrefix(p.To, sinkKind) {
-			moves[i].giver = first
 		}
 	}
 }

@@ -60,16 +60,26 @@ func (s step) makes() bool {
 // images finds an event's escrows by their accounts.
 type images map[string]state.Document
 
-func imagesOf(e *state.Event) (found images) {
-	for _, document := range e.Documents() {
-		if escrow := state.EscrowOf(document); escrow != nil {
-			if found == nil {
-				found = images{}
-			}
-			found[string(document.Key().Kind)+":"+escrow.ID] = document
-		}
+func imagesOf(e *state.Event) images {
+	effects := &e.Data.Replay.Effects
+	if len(effects.Mail)+len(effects.Trades)+len(effects.Orders) == 0 {
+		return nil
+	}
+	found := images{}
+	for _, mail := range effects.Mail {
+		found[mailKind+":"+mail.ID] = mail
+	}
+	for _, trade := range effects.Trades {
+		found[tradeKind+":"+trade.ID] = trade
+	}
+	for _, order := range effects.Orders {
+		found[orderKind+":"+order.ID] = order
 	}
 	return found
+}
+
+func paysUpkeep(postings []events.Posting) bool {
+	return slices.ContainsFunc(postings, func(p events.Posting) bool { return p.To == "sink:upgrade" || p.To == "sink:repair" })
 }
 
 // stepsOf divides all of an event's postings among its steps.
@@ -88,7 +98,7 @@ func stepsOf(e *state.Event, escrows images) (steps []step) {
 	// Format 1 does not name what was upgraded or repaired, but an event that changed one instance does.
 	if changed := e.Data.Replay.Effects.Instances; len(data.Steps) == 0 && len(changed) == 1 {
 		for i := range steps {
-			if slices.ContainsFunc(steps[i].postings, func(p events.Posting) bool { return p.To == "sink:upgrade" || p.To == "sink:repair" }) {
+			if paysUpkeep(steps[i].postings) {
 				steps[i].InstanceID = changed[0].InstanceID
 			}
 		}

@@ -93,7 +93,7 @@ func (t *trace) voidListing(account name) {
 func (t *trace) pass(a *act, m move) {
 	lots := t.withdraw(a, m)
 	t.deposit(a, m, lots)
-	if m.to != 0 || m.instance != 0 || a.kind == confiscating || m.expired || m.forfeited {
+	if m.to != 0 || m.instance != 0 || a.kind == confiscating || m.loss != 0 {
 		return
 	}
 	for _, l := range lots {
@@ -127,7 +127,7 @@ func (t *trace) withdraw(a *act, m move) (taken []lot) {
 	from := holding{m.from, m.asset}
 	if m.instance != 0 {
 		// It has come back already, or was a rental that its payer would have lost too.
-		if m.from == 0 || m.expired {
+		if m.from == 0 || m.loss == expired {
 			delete(t.lost, m.instance)
 		}
 		if instance, tainted := t.instances[m.instance]; tainted {
