@@ -45,7 +45,7 @@ type helpdesk struct {
 }
 
 func (d helpdesk) in(t *testing.T) helpdesk {
-	d.tab.t = t
+	d.t = t
 	return d
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/satchel/satchel/pkg/commands"
 )
 
-// KindBroadcasts is the kind of the one Broadcasts document, and BroadcastsID its id.
-const (
-	KindBroadcasts Kind = "broadcasts"
-	BroadcastsID        = "broadcasts"
-)
+// KindBroadcasts is the kind of the one Broadcasts document.
+const KindBroadcasts Kind = "broadcasts"
+
+// BroadcastsID is that document's id.
+const BroadcastsID = "broadcasts"
 
 // Broadcasts has the namespace's latest broadcasts. It holds no goods. A nil one is empty.
 type Broadcasts struct {

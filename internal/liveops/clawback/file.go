@@ -209,13 +209,13 @@ func (l Line) check() error {
 	case !slices.Contains(verbs, l.Verb):
 		return fmt.Errorf("%q is not take, charge or give", l.Verb)
 	case !slices.Contains([]string{playerKind, mailKind, tradeKind, orderKind, guildKind}, kind):
-		return fmt.Errorf("the account %q does not start with player:, mail:, trade:, order: or guild:", l.Account)
+		return fmt.Errorf("the account %q has none of player:, mail:, trade:, order: or guild: at its start", l.Account)
 	case kind != playerKind && l.Verb != Take:
 		return fmt.Errorf("%s needs a player's account, not %q", l.Verb, l.Account)
 	case l.Amount < 1 || l.Amount > commands.MaxAmount:
 		return fmt.Errorf("the amount %d is not from 1 to %d: to do nothing, delete the line", l.Amount, int64(commands.MaxAmount))
 	case kindOf(l.Asset) != "currency" && kindOf(l.Asset) != "item":
-		return fmt.Errorf("the asset %q does not start with currency: or item:", l.Asset)
+		return fmt.Errorf("the asset %q has neither currency: nor item: at its start", l.Asset)
 	case l.InstanceID != "" && (l.Amount != 1 || l.Verb == Charge || kindOf(l.Asset) != "item"):
 		return fmt.Errorf("%q would be an instance, of which 1 item can be taken or given: start a comment with #", l.InstanceID)
 	}

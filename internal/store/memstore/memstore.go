@@ -240,21 +240,6 @@ func (s *Store) EachCatalog(_ context.Context, visit func([]byte)) error {
 	return nil
 }
 
-// open returns the open escrows of one kind, by id.
-func (t tables) open(kind state.Kind) []*state.Escrow {
-	var open []*state.Escrow
-	for key, document := range t.shared {
-		if key.Kind != kind {
-			continue
-		}
-		if escrow := state.EscrowOf(document); escrow != nil && escrow.Status == state.Open {
-			open = append(open, escrow)
-		}
-	}
-	slices.SortFunc(open, func(a, b *state.Escrow) int { return cmp.Compare(a.ID, b.ID) })
-	return open
-}
-
 func (t tables) putEntry(entry store.Entry) {
 	t.ledger[entry.Origin] = cloneEntry(entry)
 	t.requests[entry.Request] = entry.Origin

@@ -104,7 +104,7 @@ func (c Caller) Vouch(record []byte) ([]byte, error) {
 func (c Caller) sign(record []byte) ([]byte, error) {
 	var labelled struct {
 		Actor string         `json:"actor,case:ignore"`
-		Rest  jsontext.Value `json:",embed"`
+		Rest  jsontext.Value `json:",embed"` //nolint:staticcheck // It knows this option by its older name.
 	}
 	if err := json.Unmarshal(bytes.TrimPrefix(record, []byte("\ufeff")), &labelled); err != nil {
 		return nil, err
