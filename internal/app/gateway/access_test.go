@@ -31,11 +31,19 @@ var admitted = map[string]string{
 	"/v1/jobs/{jobId}/preview": "support economy admin",
 	"/v1/jobs/{jobId}/approve": "support economy admin",
 	"/v1/jobs/{jobId}/decline": "support economy admin",
+	"/v1/jobs/{jobId}/file":    "support economy admin",
 	"/v1/jobs/{jobId}/resume":  "support economy admin",
 
 	// An action's line is also its preview's.
-	"/v1/actions/grant": "support economy admin",
-	"/v1/actions/mail":  "support economy admin",
+	"/v1/actions/revoke":   "support economy admin",
+	"/v1/actions/reverse":  "support economy admin",
+	"/v1/actions/restrict": "support economy admin",
+	"/v1/actions/export":   "support admin",
+	"/v1/actions/close":    "support admin",
+	"/v1/actions/shut":     "support economy admin",
+	"/v1/actions/seize":    "support economy admin",
+	"/v1/actions/grant":    "support economy admin",
+	"/v1/actions/mail":     "support economy admin",
 }
 
 func checkAudiences(t *testing.T, o *office) {

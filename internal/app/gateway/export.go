@@ -29,7 +29,7 @@ func oneRowEach[T any](header []string, row func(T) []string) sheet[T] {
 	return sheet[T]{header, func(item T) [][]string { return [][]string{row(item)} }}
 }
 
-type csvResponse struct {
+type fileResponse struct {
 	ContentType string `header:"Content-Type"`
 	Disposition string `header:"Content-Disposition"`
 	Body        []byte
@@ -41,12 +41,12 @@ func export[In, T any](g *gateway, route, id, summary string, layout sheet[T], r
 	op.Responses = map[string]*huma.Response{
 		"200": {Content: map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}},
 	}
-	huma.Register(g.api, op, func(ctx context.Context, in *In) (*csvResponse, error) {
+	huma.Register(g.api, op, func(ctx context.Context, in *In) (*fileResponse, error) {
 		body, err := layout.fill(func(cursor string) (page[T], error) { return read(ctx, in, cursor) })
 		if err != nil {
 			return nil, g.problem(id, withCaveat(ctx, err))
 		}
-		return &csvResponse{"text/csv; charset=utf-8", fmt.Sprintf("attachment; filename=%q", stampOf(ctx).fileName(path.Base(route))), body}, nil
+		return &fileResponse{"text/csv; charset=utf-8", fmt.Sprintf("attachment; filename=%q", stampOf(ctx).fileName(path.Base(route))), body}, nil
 	})
 }
 

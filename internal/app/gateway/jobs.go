@@ -2,7 +2,10 @@ package gateway
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/satchel/satchel/internal/app/gateway/access"
 	"github.com/satchel/satchel/internal/app/gateway/desk"
@@ -45,4 +48,16 @@ func (g *gateway) addJobRoutes() {
 		})
 	serve(g, g.operation(actors, http.MethodPost, job+"/decline", "declineJob", "End a pending or interrupted job"), byID(g.desk.Decline))
 	serve(g, g.operation(actors, http.MethodPost, job+"/resume", "resumeJob", "Finish an interrupted job"), byID(g.desk.Resume))
+
+	file := g.operation(actors, http.MethodPost, job+"/file", "downloadJobFile", "The file of one's own job, such as an export")
+	file.Responses = map[string]*huma.Response{
+		"200": {Content: map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{Type: huma.TypeObject}}}},
+	}
+	huma.Register(g.api, file, func(ctx context.Context, in *OfJob) (*fileResponse, error) {
+		body, err := g.desk.File(ctx, in.JobID)
+		if err != nil {
+			return nil, g.problem(file.OperationID, err)
+		}
+		return &fileResponse{"application/json", fmt.Sprintf(`attachment; filename="satchel-%s.json"`, in.JobID), body}, nil
+	})
 }

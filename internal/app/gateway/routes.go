@@ -63,6 +63,7 @@ func (g *gateway) addRoutes() *huma.OpenAPI {
 	g.addCommandRoute()
 	g.addJobRoutes()
 	g.addPlayerActions()
+	g.addEscrowActions()
 
 	// Generated clients must tolerate the fields of later releases.
 	for name, schema := range config.Components.Schemas.Map() {

@@ -9,7 +9,7 @@ declare namespace Api {
     id: string; action: string; roles: Role[]; reason: string; askedBy: { name: string }; askedAt: string;
     state: "pending" | "running" | "interrupted" | "done" | "refused" | "declined" | "abandoned";
     needsApproval?: string; approvedBy?: string; declinedBy?: string;
-    effect: Effect; outcome?: Effect; problem?: string; stepsDone?: number; steps?: number;
+    effect: Effect; outcome?: Effect; problem?: string; hasFile?: boolean; stepsDone?: number; steps?: number;
   }
 
   interface Routes {
@@ -25,9 +25,17 @@ declare namespace Api {
     "jobs/{jobId}/resume": Job;
   }
 
+  interface Place { mailId?: string; tradeId?: string; orderId?: string; guildId?: string }
   /** The input of each action. */
   interface Actions {
     grant: { playerId: string; goods: Goods };
     mail: { playerId: string; goods: Goods; messageKey?: string; expiresInSeconds: number };
+    revoke: { playerId: string; goods: Goods; shortfall?: string };
+    reverse: { playerId: string; requestId: string; shortfall?: string };
+    restrict: { playerId: string; scope?: string; until?: string };
+    export: { playerId: string };
+    close: { playerId: string };
+    shut: { playerId: string } & Place;
+    seize: { playerId: string; goods: Goods } & Place;
   }
 }

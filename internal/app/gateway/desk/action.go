@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
@@ -27,6 +28,8 @@ type Action[In any] struct {
 	// Run does it and says what it did. It may take long. It is called again with the same order
 	// after a crash or an outage, so every request id that it sends must follow from the order's.
 	Run func(ctx context.Context, order Order, in In) (Effect, error)
+	// File, if set, writes JSON that the asker may download once the job is done. It is never stored.
+	File func(ctx context.Context, out io.Writer, in In) error
 }
 
 // Order is an action that has been cleared to run.
@@ -57,7 +60,17 @@ func refusal(err error) error {
 
 // Add makes an action known to a desk, before the desk is used.
 func Add[In any](d *Desk, a Action[In]) {
-	d.actions[a.Name] = Action[[]byte]{Name: a.Name, Roles: a.Roles, Preview: decoding(a.Preview), Run: decoding(a.Run)}
+	erased := Action[[]byte]{Name: a.Name, Roles: a.Roles, Preview: decoding(a.Preview), Run: decoding(a.Run)}
+	if a.File != nil {
+		erased.File = func(ctx context.Context, out io.Writer, input []byte) error {
+			var in In
+			if err := json.Unmarshal(input, &in); err != nil {
+				return err
+			}
+			return a.File(ctx, out, in)
+		}
+	}
+	d.actions[a.Name] = erased
 }
 
 func decoding[By, In any](step func(context.Context, By, In) (Effect, error)) func(context.Context, By, []byte) (Effect, error) {

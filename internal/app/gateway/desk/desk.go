@@ -105,7 +105,7 @@ type Confirmation struct {
 func (d *Desk) Confirm(ctx context.Context, name string, input []byte, c Confirmation) (Job, error) {
 	asked := &job{Content: digest(name, input), Job: Job{
 		ID: intake.CanonicalID(c.ID), Action: name, Roles: d.actions[name].Roles, Reason: strings.TrimSpace(c.Reason),
-		AskedBy: *personOf(ctx), AskedAt: time.Now().UTC().Truncate(time.Millisecond),
+		HasFile: d.actions[name].File != nil, AskedBy: *personOf(ctx), AskedAt: time.Now().UTC().Truncate(time.Millisecond),
 	}}
 	if err := intake.CheckID(asked.Reason); err != nil {
 		return Job{}, Refuse("The reason %v.", err)

@@ -51,6 +51,7 @@ type Job struct {
 	Effect        Effect `json:"effect" doc:"What was last confirmed or approved. A list has only its summary."`
 	Outcome       Effect `json:"outcome,omitzero" doc:"What it did."`
 	Problem       string `json:"problem,omitempty" doc:"Why it was refused or interrupted."`
+	HasFile       bool   `json:"hasFile,omitzero" doc:"Once it is done, its asker may download a file for an hour."`
 	StepsDone     int    `json:"stepsDone,omitzero"`
 	Steps         int    `json:"steps,omitzero"`
 }

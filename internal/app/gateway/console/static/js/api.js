@@ -75,8 +75,17 @@ export async function post(route, params, body = {}) {
  * @param {Params} params
  */
 export async function download(route, params) {
+  await save(await call(`${route}.csv`, params));
+}
+
+/** @param {string} jobId */
+export async function downloadJobFile(jobId) {
+  await save(await call("jobs/{jobId}/file", { jobId }, {}));
+}
+
+/** @param {Response} response */
+async function save(response) {
   const anchor = document.createElement("a");
-  const response = await call(`${route}.csv`, params);
   anchor.href = URL.createObjectURL(await response.blob());
   anchor.download = response.headers.get("Content-Disposition")?.split('"')[1] ?? "";
   anchor.click();

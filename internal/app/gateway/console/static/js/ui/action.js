@@ -30,6 +30,14 @@ export function field(label, control, hint) {
 }
 
 /**
+ * @param {string} name
+ * @param {Record<string, string>} options each value's label
+ */
+export function choice(name, options) {
+  return h("select", { name }, Object.entries(options).map(([value, label]) => h("option", { value }, label)));
+}
+
+/**
  * @param {FormData} form
  * @param {string} name
  * @returns {string | undefined} trimmed, or undefined if it is blank

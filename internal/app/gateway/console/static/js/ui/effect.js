@@ -1,9 +1,10 @@
 // What an action would do or did, and how far its job has come.
-import { get } from "../api.js";
+import { downloadJobFile, get } from "../api.js";
+import { session } from "../session.js";
 import { h } from "./dom.js";
 import { amount, brief } from "./format.js";
 import { accountLink, assetName } from "./names.js";
-import { badge, table } from "./parts.js";
+import { action, badge, table } from "./parts.js";
 
 /** @import { Column } from "./parts.js" */
 
@@ -62,6 +63,7 @@ export function jobView(job) {
     state === "interrupted" && h("p", {}, "Some or all of it may have applied. Resuming does only what is left."),
     state === "abandoned" && h("p", {}, "Some or all of it may have applied."),
     outcome && effectView(outcome),
+    job.hasFile && state === "done" && job.askedBy.name === session?.name && h("div", { class: "row" }, action("Download", () => downloadJobFile(job.id))),
   ];
 }
 

@@ -1,6 +1,6 @@
 // The fields in which staff name goods.
 import { h } from "./dom.js";
-import { split } from "./format.js";
+import { brief, split } from "./format.js";
 import { assetOptions } from "./names.js";
 
 function goodsRow() {
@@ -30,7 +30,16 @@ export function goodsFields() {
 }
 
 /**
- * Reads goodsFields, and any fields named "instance".
+ * Boxes to tick, for single pieces of equipment.
+ * @param {[instanceId: string, label: string][]} instances
+ */
+export function instanceFields(instances) {
+  return instances.length > 0 && h("div", { class: "lines choices", role: "group", "aria-label": "Equipment" },
+    instances.map(([id, label]) => h("label", {}, h("input", { type: "checkbox", name: "instance", value: id }), ` ${label} `, h("code", { class: "muted" }, brief(id)))));
+}
+
+/**
+ * Reads goodsFields, and instanceFields.
  * @param {FormData} form
  * @returns {Api.Goods}
  */

@@ -90,7 +90,7 @@ export function later(load) {
  * @param {string} label
  * @param {() => Promise<void>} work
  */
-function action(label, work) {
+export function action(label, work) {
   const button = h("button", { type: "button" }, label);
   const complaint = h("span", { class: "loss small", role: "status" });
   button.addEventListener("click", () => {
