@@ -83,6 +83,17 @@ func load(ctx context.Context, tx store.Tx, world *state.World, needs state.Need
 	if err != nil {
 		return err
 	}
+	for _, request := range needs.Answers {
+		entries, err := tx.Answers(ctx, []store.Request{request})
+		var first *state.Event
+		if err == nil && len(entries) > 0 {
+			first, err = state.Decode(entries[0].Event)
+		}
+		if err != nil {
+			return err
+		}
+		found.Answers = append(found.Answers, first)
+	}
 	world.Load(needs, found)
 	return nil
 }
