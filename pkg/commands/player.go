@@ -30,3 +30,11 @@ type PlayerClose struct{}
 
 // CommandType is "player.close".
 func (PlayerClose) CommandType() string { return "player.close" }
+
+// AdminExport records that staff took a copy of a player's data. Send it as [NamespacePlayerID].
+type AdminExport struct {
+	PlayerID string `json:"playerId"`
+}
+
+// CommandType is "admin.export".
+func (AdminExport) CommandType() string { return "admin.export" }

@@ -1,6 +1,10 @@
 package events
 
-import "github.com/satchel/satchel/pkg/commands"
+import (
+	"encoding/json"
+
+	"github.com/satchel/satchel/pkg/commands"
+)
 
 // Step is an applied command, or one of a batch's.
 type Step struct {
@@ -18,6 +22,9 @@ type Step struct {
 	// RequestID names the command that the step reversed, and Refunds lists the purchases in it.
 	RequestID string   `json:"requestId,omitempty"`
 	Refunds   []Refund `json:"refunds,omitempty"`
+	// Payload is that of a command for the whole namespace, which no posting tells of, unless it is
+	// over 4 KiB or a catalog's text.
+	Payload json.RawMessage `json:"payload,omitempty"`
 	// Postings is set only in a batch. Each pair is the index of a first posting and of the one after
 	// the last. What a step rolled is posted after the last step, so it can have two.
 	Postings [][2]int `json:"postings,omitempty"`

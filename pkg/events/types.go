@@ -8,6 +8,7 @@ const (
 
 	TypeBroadcastSent        = "satchel.broadcast.sent"         // admin.broadcast
 	TypeEscrowClosed         = "satchel.escrow.closed"          // admin.close
+	TypePlayerExported       = "satchel.player.exported"        // admin.export
 	TypeCatalogPublished     = "satchel.catalog.published"      // admin.publish
 	TypeGoodsRefunded        = "satchel.goods.refunded"         // admin.refund
 	TypeCommandReversed      = "satchel.command.reversed"       // admin.reverse

@@ -115,7 +115,11 @@ func (g *gateway) addPlayerActions() {
 	addAction(g, desk.Action[OnPlayer]{
 		Name: "export", About: "Take a copy of all that is held about a player", Roles: support,
 		Preview: g.previewExport,
-		Run: func(context.Context, desk.Order, OnPlayer) (desk.Effect, error) {
+		Run: func(ctx context.Context, order desk.Order, in OnPlayer) (desk.Effect, error) {
+			_, err := order.Send(ctx, order.Sender, commands.NamespacePlayerID, commands.AdminExport{PlayerID: string(in.PlayerID)})
+			if err != nil {
+				return desk.Effect{}, err
+			}
 			return desk.Effect{Summary: "The export is recorded. Whoever asked for it can download it for an hour."}, nil
 		},
 		File: func(ctx context.Context, out io.Writer, in OnPlayer) error {
@@ -142,7 +146,10 @@ func describeRestriction(in restrictInput, e *desk.Effect) {
 	e.Warnings = []string{"This replaces any present restriction. Their open orders and trades cannot be taken, and what they are owed waits."}
 }
 
-func (g *gateway) previewExport(ctx context.Context, _ liveops.Action, in OnPlayer) (desk.Effect, error) {
+func (g *gateway) previewExport(ctx context.Context, by liveops.Action, in OnPlayer) (desk.Effect, error) {
+	if _, err := g.rehearse(ctx, by.Command(commands.NamespacePlayerID, commands.AdminExport{PlayerID: string(in.PlayerID)})); err != nil {
+		return desk.Effect{}, err
+	}
 	held, err := g.players.Lobby(ctx, string(in.PlayerID), 0)
 	effect := desk.Effect{
 		Summary:  fmt.Sprintf("Export all that is held about %s.", in.PlayerID),

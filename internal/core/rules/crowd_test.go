@@ -186,6 +186,8 @@ func (c *crowd) broadcast() cmds.Command {
 	command.Payload = cmds.AdminBroadcast{Goods: c.fresh(), ExpiresInSeconds: c.rng.Int64N(60), MinLevel: c.rng.Int64N(3)}
 	if all, ok := c.stored.Documents[state.Key{Kind: state.KindBroadcasts, ID: state.BroadcastsID}].(*state.Broadcasts); ok && c.chance(3) {
 		command.Payload = cmds.AdminWithdraw{BroadcastID: oneOf(c, all.List...).ID}
+	} else if c.chance(3) {
+		command.Payload = cmds.AdminExport{PlayerID: c.someone()}
 	}
 	return command
 }

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -28,8 +30,15 @@ type drawKind struct {
 // rolledStepBytes is what a roll adds to its step besides draws: the span of its postings, and brackets.
 const rolledStepBytes = 48
 
+const maxStepPayloadBytes = 4 << 10
+
 func stepOf(payload commands.Payload) events.Step {
 	step := events.Step{Command: payload.CommandType()}
+	if _, isText := payload.(commands.AdminUpload); definitionOf(payload).Global && !isText {
+		if text, err := json.Marshal(payload, json.Deterministic(true)); err == nil && len(text) <= maxStepPayloadBytes {
+			step.Payload = text
+		}
+	}
 	switch c := payload.(type) {
 	case commands.ShopBuy:
 		step.OfferID, step.Count = c.OfferID, c.Count

@@ -131,7 +131,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.MarketBid{OrderID: auction, Amount: 5}, cmds.MarketCancel{OrderID: own},
 		cmds.GuildCreate{GuildID: "new"}, cmds.GuildSetMember{GuildID: "g", MemberID: "p2", Role: cmds.RoleMember},
 		cmds.GuildDeposit{GuildID: "g", Goods: held}, cmds.GuildWithdraw{GuildID: "g", Goods: one}, cmds.GuildDisband{GuildID: "empty"},
-		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"},
+		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"}, cmds.AdminExport{PlayerID: "p"},
 		cmds.AdminRevoke{Goods: held, Shortfall: cmds.ShortfallDebt}, cmds.AdminReverse{RequestID: granted},
 		cmds.AdminRefund{Goods: stacks}, cmds.AdminClose{OrderID: auction}, cmds.AdminSeize{GuildID: "g", Goods: one},
 		part, publish, cmds.AdminRollback{}, cmds.AdminUnschedule{Version: 1}, cmds.AdminSwitch{Kind: cmds.SwitchOffer, ID: "all", Off: true},
