@@ -36,6 +36,8 @@ type HistoryEntry struct {
 	Steps   []events.Step   `json:"steps,omitempty"`
 	Attempt *events.Attempt `json:"attempt,omitempty"`
 	Changes []HistoryChange `json:"changes,omitempty"`
+	// ApprovedBy is the second person of an action in the console.
+	ApprovedBy string `json:"approvedBy,omitempty"`
 	// Maybe marks an entry that is listed only because of [HistoryFilter.Maybe].
 	Maybe bool `json:"maybe,omitzero"`
 

@@ -147,6 +147,7 @@ func checkPlayerActions(t *testing.T, o *office) {
 		viewer.find("[aria-label=Log] tr", deed)
 		viewer.find("[aria-label=Log] tr", actor)
 	}
+	o.call(t, staffLogRoute+".csv", readToken, "", "actor", "root").is(t, http.StatusOK, "admin.switch")
 	for _, entry := range list[query.Entry](t, o.rig, staffLogRoute) {
 		require.Regexp(t, `^root$|@studio.example$`, entry.Actor)
 	}

@@ -43,6 +43,6 @@ func TestPipeline(t *testing.T) {
 	t.Run("query plans", func(t *testing.T) { checkQueryPlans(t, r, sold) })
 	t.Run("replaying", func(t *testing.T) { checkReplaying(t, r) })
 
-	maps.DeleteFunc(r.routes, func(route, _ string) bool { return forPeople(route) }) // TestStaff tries those
+	maps.DeleteFunc(r.routes, func(route, _ string) bool { return aboutStaff(route) }) // TestStaff tries those
 	require.Equal(t, slices.Sorted(maps.Keys(r.routes)), slices.Sorted(maps.Keys(r.succeeded)), "every route is tried")
 }

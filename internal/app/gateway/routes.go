@@ -61,6 +61,7 @@ func (g *gateway) addRoutes() *huma.OpenAPI {
 	g.addSalesRoutes()
 	g.addPipelineRoutes()
 	g.addCommandRoute()
+	g.addStaffLogRoutes()
 	g.addJobRoutes()
 	g.addPlayerActions()
 	g.addEscrowActions()

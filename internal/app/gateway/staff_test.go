@@ -33,10 +33,10 @@ func TestStaff(t *testing.T) {
 	}
 	for route := range o.routes {
 		tried := strings.Contains(metrics, `satchel_gateway_requests_total{code="200",route="`+route+`"}`)
-		assert.True(t, tried || !forPeople(route), "%s is not tried", route)
+		assert.True(t, tried || !aboutStaff(route), "%s is not tried", route)
 	}
 }
 
-func forPeople(route string) bool {
-	return strings.HasPrefix(route, "/v1/actions/") || strings.HasPrefix(route, "/v1/jobs")
+func aboutStaff(route string) bool {
+	return strings.HasPrefix(route, "/v1/actions/") || strings.HasPrefix(route, "/v1/jobs") || strings.HasPrefix(route, staffLogRoute)
 }

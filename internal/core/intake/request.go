@@ -2,6 +2,8 @@
 package intake
 
 import (
+	"strings"
+
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/pkg/commands"
 	"github.com/satchel/satchel/pkg/events"
@@ -38,6 +40,16 @@ const SweeperPrefix = "satchel:"
 
 // AdminPrefix starts the types of command that need the labels actor and reason.
 const AdminPrefix = "admin."
+
+// ServicePrefix starts the actor of what a gateway sends for a service token.
+const ServicePrefix = "service:"
+
+// ForStaff reports whether a type of command is staff's and not the game's. It goes by name, so that
+// it also holds for a type that only a newer processor knows.
+func ForStaff(commandType string) bool {
+	return strings.HasPrefix(commandType, AdminPrefix) ||
+		commandType == commands.PlayerRestrict{}.CommandType() || commandType == commands.PlayerClose{}.CommandType()
+}
 
 // Expire is the sweeper's command: it ends a mail, trade, order or rental that is past its deadline.
 type Expire struct {

@@ -68,6 +68,6 @@ func TestFormatOneHasOnlyTheFirstReleasesCommandsAndFields(t *testing.T) {
 
 func TestEveryAdminCommandIsMarkedAsStaffs(t *testing.T) {
 	for _, definition := range rules.Definitions() {
-		require.True(t, definition.Staff || !strings.HasPrefix(definition.Type, intake.AdminPrefix), definition.Type)
+		require.Equal(t, definition.Staff, intake.ForStaff(definition.Type), definition.Type)
 	}
 }

@@ -35,6 +35,9 @@ func foldAudit(batch []*events.Event) (Change, error) {
 	histories := make(histories, len(batch))
 	for _, e := range batch {
 		histories[e.Subject] = append(histories[e.Subject], e)
+		if e.Subject != staffLog && isStaffs(e) {
+			histories[staffLog] = append(histories[staffLog], e)
+		}
 		for _, player := range e.Data.Affects {
 			if history := histories[player]; len(history) == 0 || history[len(history)-1] != e {
 				histories[player] = append(history, e)
@@ -79,7 +82,11 @@ func (h histories) pack(players []string) ([]query.AuditRun, error) {
 	var runs runWriter
 	for _, player := range players {
 		for _, e := range h[player] {
-			entry, err := EntryFor(player, e)
+			side := player
+			if player == staffLog {
+				side = e.Subject
+			}
+			entry, err := EntryFor(side, e)
 			if err != nil {
 				return nil, err
 			}
@@ -97,7 +104,7 @@ func EntryFor(player string, e *events.Event) (*query.Entry, error) {
 	entry := &query.Entry{
 		EventRef: RefOf(e), Status: e.Data.Status, Version: e.Data.Version,
 		Postings: e.Data.Postings, Outcome: e.Data.Outcome, Error: e.Data.Error,
-		Steps: stepsOf(e, player), Attempt: e.Data.Attempt,
+		Steps: stepsOf(e, player), Attempt: e.Data.Attempt, ApprovedBy: e.Data.Metadata["approvedBy"],
 	}
 	for _, notice := range e.Data.Notices {
 		if notice.PlayerID == player {

@@ -53,6 +53,8 @@ type Entry struct {
 	Attempt *events.Attempt `json:"attempt,omitempty"`
 	// Changes are the new values that no posting shows.
 	Changes []Change `json:"changes,omitempty"`
+	// ApprovedBy is the second person of an action in the console.
+	ApprovedBy string `json:"approvedBy,omitempty"`
 	// Maybe marks an entry that is listed only because of AuditQuery.Maybe.
 	Maybe bool `json:"maybe,omitzero"`
 

@@ -20,9 +20,6 @@ import (
 // every stands, in a scope, for the rest of a route, or for all of the game's commands.
 const every = "*"
 
-// servicePrefix starts the actor of what a service token sends.
-const servicePrefix = "service:"
-
 // scope is what a token may do.
 type scope struct {
 	Routes   []string `yaml:"routes"`
@@ -38,15 +35,10 @@ func (s scope) hasRoute(route string) bool {
 	return slices.ContainsFunc(s.Routes, func(pattern string) bool { return matches(pattern, route) })
 }
 
-// forStaff goes by name, so that it also holds for a type that only a newer processor knows.
-func forStaff(commandType string) bool {
-	return strings.HasPrefix(commandType, "admin.") || commandType == "player.restrict" || commandType == "player.close"
-}
-
 // hasCommand lets a batch pass, which is judged by its steps.
 func (s scope) hasCommand(commandType string) bool {
 	return commandType == commands.Batch{}.CommandType() || slices.Contains(s.Commands, commandType) && commandType != every ||
-		slices.Contains(s.Commands, every) && !forStaff(commandType)
+		slices.Contains(s.Commands, every) && !intake.ForStaff(commandType)
 }
 
 // check refuses a scope with a part that could never match, which is most likely a slip.
@@ -112,7 +104,7 @@ func (c Caller) sign(record []byte) ([]byte, error) {
 	if labelled.Actor != "" {
 		labelled.Actor = "/" + labelled.Actor
 	}
-	labelled.Actor = servicePrefix + c.Service + labelled.Actor
+	labelled.Actor = intake.ServicePrefix + c.Service + labelled.Actor
 	if err := intake.CheckID(labelled.Actor); err != nil {
 		return nil, fmt.Errorf("actor, with the token's name before it, %w", err)
 	}

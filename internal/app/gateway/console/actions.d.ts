@@ -12,7 +12,11 @@ declare namespace Api {
     effect: Effect; outcome?: Effect; problem?: string; hasFile?: boolean; stepsDone?: number; steps?: number;
   }
 
+  interface Entry { approvedBy?: string }
+  interface CommandStep { payload?: Record<string, unknown> }
+
   interface Routes {
+    "staff/log": Page<Entry>;
     "jobs": { items: Job[]; truncated: boolean };
     "jobs/{jobId}": Job;
   }

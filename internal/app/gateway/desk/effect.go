@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"github.com/satchel/satchel/pkg/events"
 )
@@ -104,8 +106,11 @@ func (l Limits) Check() error {
 
 // passedBy says why an effect needs a second person, or returns "".
 func (l Limits) passedBy(e Effect) string {
+	if e.Size.Grave != "" {
+		return e.Size.Grave
+	}
 	over := func(amount float64, what string, limit int64) string {
-		return fmt.Sprintf("It comes to %.0f %s, and one person's limit is %d.", amount, what, limit)
+		return message.NewPrinter(language.English).Sprintf("It comes to %.0f %s, and one person's limit is %d.", amount, what, limit)
 	}
 	amounts, items := e.amounts(), 0.0
 	for _, asset := range slices.Sorted(maps.Keys(amounts)) {
@@ -125,5 +130,5 @@ func (l Limits) passedBy(e Effect) string {
 	case e.Size.Players > l.Players:
 		return over(float64(e.Size.Players), "players", int64(l.Players))
 	}
-	return e.Size.Grave
+	return ""
 }

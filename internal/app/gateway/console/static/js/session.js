@@ -37,8 +37,9 @@ export function credentials(token = localStorage.getItem(tokenKey)) {
 async function describe(token) {
   if (token !== null && !/^[!-~]+$/.test(token)) return { signedIn: false, problem: "This is not a token. Check that it was copied whole." };
   const response = await fetch("../auth/session", { headers: credentials(token) }).catch(() => undefined);
-  if (!response?.ok) throw new Error("The gateway cannot say who is signed in. Check that it and its database are running.");
-  return response.json();
+  const answer = await response?.json().catch(() => undefined);
+  if (!response?.ok || !answer) throw new Error(answer?.detail ?? "The gateway did not answer. Check that it is running.");
+  return answer;
 }
 
 /**

@@ -16,12 +16,12 @@ export function seizeButton(place, playerId, held) {
 }
 
 /**
- * @param {"mail" | "trade" | "order"} kind
+ * @param {string} kind mail, trade or order
  * @param {Api.Escrow} escrow
  */
 export function escrowActions(kind, { id, status, from, to, goods }) {
   const [place, playerId] = [{ [`${kind}Id`]: id }, from ?? to ?? ""];
-  return ["open", "void"].includes(status) && [
+  return status === "open" && [
     actionButton({ name: "shut", roles: ["support", "economy"], label: `Close ${kind}`, title: `Close this ${kind}`, input: () => ({ playerId, ...place }) }),
     seizeButton(place, playerId, goods),
   ];

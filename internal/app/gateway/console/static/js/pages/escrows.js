@@ -7,6 +7,7 @@ import { amount, brief, when } from "../ui/format.js";
 import { copyable } from "../ui/ids.js";
 import { accountLink, affixText, assetName, gearName, goodsList, instanceLink, playerLink } from "../ui/names.js";
 import { badge, card, emptyView, facts, heading, later } from "../ui/parts.js";
+import { escrowActions } from "./escrow-actions.js";
 
 /** @import { Content } from "../ui/dom.js" */
 /** @import { Column } from "../ui/parts.js" */
@@ -108,7 +109,7 @@ function escrowPage(kind, escrow, columns, history, instead = {}) {
     ...instead,
   };
   return [
-    heading(kind, `${kind} ${brief(escrow.id)}`),
+    heading(kind, `${kind} ${brief(escrow.id)}`, escrowActions(kind.toLowerCase(), escrow)),
     h("div", { class: "pair top" },
       card("Details", facts([["Status", status(escrow)], ...Object.values(rows).filter((row) => row !== false), ["Closed", escrow.closedAt && when(escrow.closedAt)], ["Id", copyable(escrow.id)]])),
       card("What happened", later(async () => timeline(`${kind.toLowerCase()}:${escrow.id}`, await history)))),

@@ -4,6 +4,7 @@ import { h } from "../ui/dom.js";
 import { gearRow } from "../ui/inventory.js";
 import { goodsList, playerLink } from "../ui/names.js";
 import { badge, card, empty, heading, table } from "../ui/parts.js";
+import { seizeButton } from "./escrow-actions.js";
 
 /** @param {Record<string, string>} params */
 export async function guildPage({ id = "" }) {
@@ -27,7 +28,7 @@ async function standing(id) {
   ]);
   const stacked = Boolean(goods.currencies ?? goods.items);
   return [
-    heading("Guild", id, follow(id)),
+    heading("Guild", id, [seizeButton({ guildId: id }, members[0]?.playerId ?? "", goods), follow(id)]),
     h("div", { class: "aside" },
       card("Vault", stacked || instances.length
         ? [stacked && h("div", { class: "padded" }, goodsList({ ...goods, instances: [] })), instances.map((instance) => gearRow(instance))]

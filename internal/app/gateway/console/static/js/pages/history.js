@@ -5,6 +5,7 @@ import { effects, labels, sentBy, stepsText } from "../ui/effects.js";
 import { when } from "../ui/format.js";
 import { assetOptions } from "../ui/names.js";
 import { badge, card, emptyView, exportButton, filters, later, pagedTable, table } from "../ui/parts.js";
+import { reverseButton } from "./player-actions.js";
 
 /** @import { Column } from "../ui/parts.js" */
 
@@ -25,6 +26,7 @@ export function columns(playerId) {
         [...new Set(entry.notices?.map(({ kind }) => kind))].map((kind) => badge(kind, "warn"))),
       stepsText(entry),
       labels(entry),
+      reverseButton(entry, playerId),
     ]],
     ["Effect", (entry) => effects(entry, playerId)],
   ];

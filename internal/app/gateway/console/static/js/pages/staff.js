@@ -4,8 +4,10 @@ import { link } from "../route.js";
 import { hasRole } from "../session.js";
 import { h } from "../ui/dom.js";
 import { stateBadge } from "../ui/effect.js";
+import { effects, stepsText } from "../ui/effects.js";
 import { when } from "../ui/format.js";
-import { card, empty, heading, later, table } from "../ui/parts.js";
+import { goodsList, playerLink } from "../ui/names.js";
+import { badge, card, empty, emptyView, exportButton, filters, heading, later, pagedTable, table } from "../ui/parts.js";
 
 /** @import { Column } from "../ui/parts.js" */
 
@@ -30,9 +32,56 @@ function jobs(over, whenEmpty) {
   });
 }
 
-export function staffPage() {
+/** The player id of commands for the whole game. */
+const namespace = "satchel:namespace";
+
+/** @param {Record<string, unknown>} payload */
+function payloadLines(payload) {
+  return Object.entries(payload).filter(([name]) => !["parts", "replaces"].includes(name))
+    .map(([name, value]) => (name === "goods" ? goodsList(/** @type {Api.Goods} */ (value)) : h("div", {}, h("span", { class: "muted" }, `${name} `), String(value))));
+}
+
+/** @type {Column<Api.Entry>[]} */
+const logColumns = [
+  ["Time", ({ time }) => h("span", { class: "muted" }, when(time))],
+  ["By", ({ actor, command, approvedBy }) => [
+    actor ?? (command.startsWith("system.") ? "the system" : "unnamed"), approvedBy && h("div", { class: "muted small" }, `approved by ${approvedBy}`)]],
+  ["Command", (entry) => [
+    h("div", { class: "row" }, h("b", {}, entry.command), entry.error && badge(entry.error.code, "bad")),
+    entry.playerId !== namespace && h("div", {}, "for ", playerLink(entry.playerId)),
+    stepsText(entry),
+  ]],
+  ["Reason", ({ reason }) => reason],
+  ["Effect", (entry) => [effects(entry, entry.playerId), entry.steps?.map(({ payload = {} }) => payloadLines(payload))]],
+];
+
+/** @param {Record<string, string>} params */
+function logTab({ actor, type, reason, from, to }) {
+  const selection = { actor, type, reason, from, to };
+  const whenEmpty = () => emptyView(Object.values(selection).some(Boolean) ? "Nothing matches" : "Staff have done nothing yet");
+  return [
+    filters([
+      { name: "actor", label: "By", placeholder: "ana@example.com" },
+      { name: "type", label: "Command", placeholder: "admin.revoke" },
+      { name: "reason", label: "Reason", placeholder: "ticket:4821" },
+      { name: "from", label: "From", type: "datetime-local" },
+      { name: "to", label: "To", type: "datetime-local" },
+    ]),
+    card("Log", pagedTable((cursor) => get("staff/log", { ...selection, cursor }), logColumns, whenEmpty), exportButton("staff/log", selection)),
+  ];
+}
+
+/** @param {Record<string, string>} params */
+export function staffPage(params) {
+  const isPerson = hasRole("viewer");
+  const tab = isPerson && params.tab === "jobs" ? "jobs" : "";
   return [
     heading("Staff", "What staff did"),
-    hasRole("viewer") && [card("Waiting or running", jobs(false, "Nothing waits for approval")), card("Jobs", jobs(true, "No job has ended in 30 days"))],
+    isPerson && [
+      card("Waiting or running", jobs(false, "Nothing waits for approval")),
+      h("nav", { class: "tabs" }, Object.entries({ "": "Every command", jobs: "The console's jobs" })
+        .map(([name, label]) => h("a", { href: link("staff", { tab: name }), "aria-current": name === tab && "page" }, label))),
+    ],
+    tab ? card("Jobs", jobs(true, "No job has ended in 30 days")) : logTab(params),
   ];
 }
