@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"time"
@@ -62,8 +63,17 @@ func (g *gateway) addPlayerActions() {
 	both, support := []access.Role{access.Support, access.Economy}, []access.Role{access.Support}
 	addCommandAction(g, commandAction[grantInput]{
 		name: "grant", about: "Give a player goods", roles: both,
-		command:  func(in grantInput) (string, commands.Payload) { return string(in.PlayerID), commands.Grant(in.Goods) },
-		describe: func(in grantInput, e *desk.Effect) { e.Summary = fmt.Sprintf("Give goods to %s.", in.PlayerID) },
+		command: func(in grantInput) (string, commands.Payload) { return string(in.PlayerID), commands.Grant(in.Goods) },
+		describe: func(in grantInput, e *desk.Effect) {
+			e.Summary = fmt.Sprintf("Give goods to %s.", in.PlayerID)
+			// No posting shows these, and they may be all that an item is worth.
+			for _, item := range in.Goods.Items {
+				if item.Attributes != nil {
+					text, _ := json.Marshal(item.Attributes) // they came as JSON
+					e.Summary += fmt.Sprintf(" Item %s comes with %s.", item.TemplateID, text)
+				}
+			}
+		},
 	})
 	addCommandAction(g, commandAction[playerMailInput]{
 		name: "mail", about: "Mail a player goods", roles: both,

@@ -97,6 +97,9 @@ func checkActions(t *testing.T, o *office) {
 		sam.preview(t, "grant", bad).is(t, http.StatusUnprocessableEntity, cause)
 	}
 
+	sam.preview(t, "grant", `{"playerId":"owed","goods":{"items":[{"templateId":"3001","quantity":1,"attributes":{"upgradeLevel":2}}]}}`).
+		is(t, http.StatusOK, "upgradeLevel")
+
 	seen := decode[desk.Preview](t, sam.preview(t, "grant", input))
 	require.Equal(t, []events.Posting{{Asset: "currency:gold", Amount: 50, From: "source:grant", To: "player:owed"}}, seen.Effect.Postings)
 	sam.confirm(t, "grant", input, seen, "  ").is(t, http.StatusUnprocessableEntity, "reason is empty")

@@ -10,7 +10,7 @@ import { later } from "../ui/parts.js";
 const secondsADay = 86_400;
 
 function shortfallField() {
-  return field("If the goods are gone", choice("shortfall", { reject: "Do nothing", forgive: "Take what is there", debt: "Take what is there, and the rest from later income" }));
+  return field("If the goods are gone", choice("shortfall", { reject: "Do nothing", forgive: "Take what is there", debt: "Make the rest a debt" }));
 }
 
 /** @param {string} playerId */
@@ -60,7 +60,7 @@ export function playerActions(playerId) {
     actionButton({
       name: "restrict", roles: ["support", "economy"], label: "Restrict", title: `Restrict ${playerId}`,
       fields: () => [
-        field("Stop", choice("scope", { transfers: "Transfers to and from other players", all: "Every command", none: "Nothing: lift the restriction" })),
+        field("Stop", choice("scope", { transfers: "Transfers with other players", all: "Every command", none: "Nothing: lift the restriction" })),
         field("Until", h("input", { name: "until", type: "datetime-local" }), "In your time zone. Leave it empty for no end."),
       ],
       input(form) {

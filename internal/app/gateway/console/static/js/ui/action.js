@@ -128,7 +128,8 @@ function open({ name, label, title, danger, fields, input, after }) {
     event.preventDefault();
     void attempt(preview);
   });
-  confirm.addEventListener("click", () => attempt(send));
+  // The second half of a double click on Preview may land here.
+  confirm.addEventListener("click", ({ detail: clicks }) => clicks > 1 || attempt(send));
   cancel.addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => {
     dialog.remove();

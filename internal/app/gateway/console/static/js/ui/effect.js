@@ -2,18 +2,27 @@
 import { downloadJobFile, get } from "../api.js";
 import { session } from "../session.js";
 import { h } from "./dom.js";
-import { amount, brief } from "./format.js";
+import { amount, brief, split } from "./format.js";
 import { accountLink, assetName } from "./names.js";
 import { action, badge, table } from "./parts.js";
 
 /** @import { Column } from "./parts.js" */
 
+/**
+ * A mail gets no link: in a preview it does not exist yet.
+ * @param {string} name
+ */
+function account(name) {
+  const [kind, id] = split(name);
+  return kind === "mail" ? `mail ${brief(id)}` : accountLink(name);
+}
+
 /** @type {Column<Api.Posting>[]} */
 const postingColumns = [
   ["Goods", ({ asset, amount: count, instanceId }) => [
     h("b", {}, amount(count)), ` ${assetName(asset)}`, instanceId && h("span", { class: "muted" }, ` ${brief(instanceId)}`)]],
-  ["From", ({ from }) => accountLink(from)],
-  ["To", ({ to }) => accountLink(to)],
+  ["From", ({ from }) => account(from)],
+  ["To", ({ to }) => account(to)],
 ];
 
 /** @param {number} [count] */
