@@ -79,7 +79,7 @@ type parameter struct {
 }
 
 // aboutTheInstallation are the routes whose answers do not follow from the commands.
-var aboutTheInstallation = []string{"/v1/partitions", "/v1/pipeline", "/v1/views"}
+var aboutTheInstallation = []string{"/v1/jobs", "/v1/jobs/{jobId}", "/v1/partitions", "/v1/pipeline", "/v1/views"}
 
 // requireSameAs asks every read route that the gateway describes, so a new one is covered from its start.
 // Each is asked about every known value of what it requires, and with each optional filter in turn.
