@@ -11,6 +11,9 @@ bench-tiny: database kafka-jars
 
 ci-extra:: bench-tiny
 
-.PHONY: bench-parts
+.PHONY: bench-parts bench-clawback
 bench-parts: database kafka-jars test-programs ## Measure a neighbour's wait, the slowest commands, a large bag, a busy vault, expiry and a long history
 	$(WITH_KAFKA) $(GO_TEST) -p 1 -run '^$$' -bench 'Neighbour|Slowest|LargeBag|BusyVault|Expiry|BagSize|HistoryPages' ./test/cluster ./internal/core/rules ./pkg/projection/views
+
+bench-clawback: database test-programs ## Measure the time and memory of planning a clawback over a million events
+	$(WITH_SERVERS) $(GO_TEST) -run '^$$' -bench Plan -benchtime 1x ./internal/liveops/clawback
