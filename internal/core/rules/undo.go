@@ -27,7 +27,7 @@ type undoing struct {
 func (d *draft) planUndoing(original *state.Event) (*undoing, error) {
 	u, own := &undoing{}, map[string]bool{d.self: true}
 	for _, mail := range original.Data.Replay.Effects.Mail {
-		if mail.To == d.request.PlayerID && mail.From == "" && mail.About == "" && slices.Contains(original.Data.Created.Mail, mail.ID) {
+		if mail.To == d.request.PlayerID && mail.From == "" && slices.Contains(original.Data.Created.Mail, mail.ID) {
 			u.mail, own[accountOf(mail)] = append(u.mail, mail.ID), true
 		}
 	}
