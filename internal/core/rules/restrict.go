@@ -26,8 +26,11 @@ func init() {
 			}
 			return c
 		},
-		loads: func(f *forecast, _ commands.PlayerRestrict) { f.want(state.KindStanding, f.playerID) },
-		rule:  (*draft).playerRestrict,
+		loads: func(f *forecast, _ commands.PlayerRestrict) {
+			f.want(state.KindStanding, f.playerID)
+			f.broadcasts()
+		},
+		rule: (*draft).playerRestrict,
 	})
 }
 
@@ -48,6 +51,10 @@ func (d *draft) playerRestrict(c commands.PlayerRestrict) error {
 		return reject(events.NotAllowed, events.Details{Field: "payload.until"}, "%s has passed", until.Format(time.RFC3339))
 	default:
 		next.Until = &until
+	}
+	// Since reaches back to the first restriction, and must not revive a broadcast that expired after that one.
+	if err := d.markBroadcasts(""); err != nil {
+		return err
 	}
 	return d.setRestriction(&next)
 }
