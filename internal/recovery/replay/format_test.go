@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -104,7 +106,7 @@ func TestFormat1(t *testing.T) {
 	// The recorded offsets count in a command topic that is gone.
 	_, err := processor.Repairs{Namespace: r.Namespace, Log: r.Kafka, Store: r.Store, Clock: clock.System{}}.Rewind(t.Context())
 	require.NoError(t, err)
-	r.Serve(t)
+	lane := r.Serve(t)
 	for _, answer := range readJSONLines[recordedAnswer](t, "answers.jsonl") {
 		again, _ := r.Client.DoJSON(t.Context(), answer.Command) // A rejection is an answer too.
 		answer.Result.Duplicate = true
@@ -115,4 +117,30 @@ func TestFormat1(t *testing.T) {
 	r.Apply(t, "ann", commands.GuildWithdraw{GuildID: "guild", Goods: gold(1)})
 	r.Apply(t, "b.b", commands.MailClaim{})
 	require.NoError(t, r.Verify(t).Err())
+
+	lane.Stop()
+	require.NoError(t, r.Store.RaiseFormat(t.Context(), format.Two))
+	r.Serve(t)
+	reverseRecordedPurchase(t, r)
+	require.NoError(t, r.Verify(t).Err())
+}
+
+// reverseRecordedPurchase undoes r7, in which ann bought her one starter pack, whose sword she sold in r8.
+func reverseRecordedPurchase(t *testing.T, r *rig.Rig) {
+	send := func(payload commands.Payload) events.Result {
+		return r.Send(t, commands.Command{RequestID: rand.Text(), PlayerID: "ann", Actor: "gm:1", Reason: "refund", Payload: payload})
+	}
+	reverse := func(requestID string) events.Result { return send(commands.AdminReverse{RequestID: requestID}) }
+	r.Apply(t, "ann", commands.Consume{Currencies: map[string]int64{"gem": 200}})
+	again := commands.ShopBuy{OfferID: "starter", Count: 1}
+	require.ErrorIs(t, send(again).Error, events.LimitReached)
+	require.ErrorIs(t, reverse("r7").Error, events.InsufficientItems)
+	require.Nil(t, reverse("r8").Error)
+	require.Equal(t, []events.Posting{
+		{Asset: "item:2001", Amount: 3, From: "player:ann", To: "source:shop"},
+		{Asset: "item:3001", Amount: 1, From: "player:ann", To: "source:shop", InstanceID: "fcbc713b-7f57-8342-8e83-00daf0649506"},
+		{Asset: "currency:gem", Amount: 100, From: "sink:shop", To: "player:ann"},
+	}, reverse("r7").Postings)
+	require.ErrorIs(t, reverse("r7").Error, events.AlreadyUsed)
+	r.Apply(t, "ann", again)
 }
