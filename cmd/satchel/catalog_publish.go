@@ -116,7 +116,7 @@ func (c catalogRollback) Run(ctx context.Context, env *service.Env) error {
 		}
 		printChanges(preview)
 		warnOfReach(preview)
-		return liveops.Rollback(ctx, sender, action, number, preview.From)
+		return liveops.Rollback(ctx, db, sender, action, number, preview.From)
 	})
 	if err != nil {
 		return err

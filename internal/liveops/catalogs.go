@@ -91,7 +91,7 @@ func ReadVersion(ctx context.Context, db CatalogStore, number int64) (*catalog.C
 	if err != nil {
 		return nil, err
 	}
-	text, err := store.ReadCatalogText(ctx, db, version)
+	text, err := store.ReadCatalogText(ctx, db, version.Parts)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
@@ -35,6 +37,9 @@ func Publish(ctx context.Context, db CatalogStore, sender Sender, action Action,
 	if err := action.keepUnpublished(ctx, db, sender); err != nil {
 		return err
 	}
+	if err := action.prepare(ctx, db, sender, parts); err != nil {
+		return err
+	}
 	publish := commands.AdminPublish{Parts: parts, At: p.At}
 	if p.At.IsZero() {
 		publish.Replaces = p.Replaces
@@ -54,6 +59,9 @@ func (a Action) keepUnpublished(ctx context.Context, db CatalogStore, sender Sen
 	a.Reason = "in use before the first publication"
 	parts, err := a.upload(ctx, sender, text)
 	if err == nil {
+		err = a.prepare(ctx, db, sender, parts)
+	}
+	if err == nil {
 		_, err = a.Send(ctx, sender, commands.NamespacePlayerID, commands.AdminPublish{Parts: parts, Replaces: used.Hash})
 	}
 	return err
@@ -72,6 +80,28 @@ func (a Action) upload(ctx context.Context, sender Sender, text []byte) (ids []s
 		}
 	}
 	return ids, nil
+}
+
+// shortParts is the most in a catalog that lanes parse with no pause to speak of.
+const shortParts = 2
+
+// prepare gives processors twice as long to parse a long catalog as that takes here.
+func (a Action) prepare(ctx context.Context, db CatalogStore, sender Sender, parts []string) error {
+	if len(parts) <= shortParts {
+		return nil
+	}
+	if err := a.Part("prepare").control(ctx, sender, commands.AdminPrepare{Parts: parts}); err != nil {
+		return fmt.Errorf("the catalog was not changed: %w", err)
+	}
+	started := time.Now()
+	text, err := store.ReadCatalogText(ctx, db, parts)
+	if err != nil {
+		return err
+	}
+	if _, err := catalog.ParseStored(text); err != nil {
+		return err
+	}
+	return clock.System{}.Sleep(ctx, time.Since(started))
 }
 
 // VersionBefore is where a rollback goes by default. A second rollback goes further back.
@@ -98,7 +128,14 @@ func VersionBefore(ctx context.Context, db CatalogStore) (int64, error) {
 
 // Rollback names its version, so that one sent twice for want of an answer goes back once.
 // replaces is as in Publication.
-func Rollback(ctx context.Context, sender Sender, action Action, version int64, replaces string) error {
+func Rollback(ctx context.Context, db CatalogStore, sender Sender, action Action, version int64, replaces string) error {
+	earlier, err := store.ReadCatalogVersion(ctx, db, version)
+	if err != nil {
+		return err
+	}
+	if err := action.prepare(ctx, db, sender, earlier.Parts); err != nil {
+		return err
+	}
 	return action.control(ctx, sender, commands.AdminRollback{Version: version, Replaces: replaces})
 }
 

@@ -30,15 +30,15 @@ func ReadCatalogVersion(ctx context.Context, reader DocumentReader, number int64
 	return version, err
 }
 
-// ReadCatalogText joins a version's parts.
-func ReadCatalogText(ctx context.Context, reader DocumentReader, version *state.CatalogVersion) (text []byte, _ error) {
-	for _, id := range version.Parts {
+// ReadCatalogText joins a catalog's parts.
+func ReadCatalogText(ctx context.Context, reader DocumentReader, parts []string) (text []byte, _ error) {
+	for _, id := range parts {
 		part, err := Find[*state.CatalogPart](ctx, reader, id)
 		if err != nil {
 			return nil, err
 		}
 		if part == nil {
-			return nil, fmt.Errorf("the database lacks part %s of the catalog's version %d", id, version.Number)
+			return nil, fmt.Errorf("the database lacks part %s of a catalog", id)
 		}
 		text = append(text, part.Text...)
 	}

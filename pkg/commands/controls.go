@@ -40,6 +40,12 @@ func (c AdminUpload) PartID() string {
 	return hex.EncodeToString(sum[:])
 }
 
+// AdminPrepare has processors parse uploaded pieces in the background, so that publishing them
+// or rolling back to them holds no player up.
+type AdminPrepare struct {
+	Parts []string `json:"parts"`
+}
+
 // AdminPublish makes uploaded pieces the catalog's next version.
 type AdminPublish struct {
 	Parts []string `json:"parts"`
@@ -67,6 +73,9 @@ func (AdminSwitch) CommandType() string { return "admin.switch" }
 
 // CommandType is "admin.upload".
 func (AdminUpload) CommandType() string { return "admin.upload" }
+
+// CommandType is "admin.prepare".
+func (AdminPrepare) CommandType() string { return "admin.prepare" }
 
 // CommandType is "admin.publish".
 func (AdminPublish) CommandType() string { return "admin.publish" }

@@ -9,6 +9,7 @@ const (
 	TypeBroadcastSent        = "satchel.broadcast.sent"         // admin.broadcast
 	TypeEscrowClosed         = "satchel.escrow.closed"          // admin.close
 	TypePlayerExported       = "satchel.player.exported"        // admin.export
+	TypeCatalogPrepared      = "satchel.catalog.prepared"       // admin.prepare
 	TypeCatalogPublished     = "satchel.catalog.published"      // admin.publish
 	TypeGoodsRefunded        = "satchel.goods.refunded"         // admin.refund
 	TypeCommandReversed      = "satchel.command.reversed"       // admin.reverse

@@ -34,6 +34,9 @@ func (s *story) showControls() []string {
 	for _, scheduled := range controls.Schedule {
 		lines = append(lines, fmt.Sprintf("catalog %d in %s", scheduled.Catalog, scheduled.At.Sub(s.now)))
 	}
+	if len(controls.Coming) > 0 {
+		lines = append(lines, fmt.Sprintf("coming: %.8s", controls.Coming))
+	}
 	for _, off := range controls.Off {
 		lines = append(lines, fmt.Sprintf("off: %s %s", off.Kind, off.ID))
 	}
@@ -50,7 +53,7 @@ func (c *crowd) control(step int) cmds.Command {
 		part, cmds.AdminPublish{Parts: parts, At: c.now.Add(time.Hour)}, cmds.AdminPublish{Parts: parts},
 		cmds.AdminUnschedule{Version: max(1, controls.Published-1)}, cmds.AdminRollback{Version: 2},
 		cmds.AdminSwitch{Kind: cmds.SwitchAsset, ID: asset, Off: true}, cmds.AdminSwitch{Kind: cmds.SwitchAsset, ID: asset},
-		cmds.AdminSwitch{Kind: cmds.SwitchLoot, ID: "rare", Off: true}, cmds.AdminSwitch{Kind: cmds.SwitchLoot, ID: "rare"}, part,
+		cmds.AdminSwitch{Kind: cmds.SwitchLoot, ID: "rare", Off: true}, cmds.AdminSwitch{Kind: cmds.SwitchLoot, ID: "rare"}, cmds.AdminPrepare{Parts: parts},
 	}[step%10]}
 }
 
@@ -100,6 +103,7 @@ func TestTheFullestControlsFitAnEvent(t *testing.T) {
 	}
 	part := cmds.AdminUpload{Text: "bag: {slots: 5}"}
 	require.Nil(t, send(part))
+	require.Nil(t, send(cmds.AdminPrepare{Parts: slices.Repeat([]string{part.PartID()}, intake.MaxParts)}))
 	for name, step := range map[string]func(int) cmds.Payload{
 		"switches": func(n int) cmds.Payload {
 			return cmds.AdminSwitch{Kind: cmds.SwitchAsset, ID: fmt.Sprint("currency:", long, n), Off: true, Force: true}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
@@ -22,6 +21,17 @@ func init() {
 		loads: func(f *forecast, c commands.AdminUpload) { f.want(state.KindCatalogPart, c.PartID()) },
 		rule:  (*draft).upload,
 	})
+	define(command[commands.AdminPrepare]{
+		about: "Has processors parse uploaded pieces in the background, before they are put in force.",
+		event: "satchel.catalog.prepared",
+		since: format.Two, staff: true, global: true,
+		parse: func(o intake.Object) commands.AdminPrepare { return commands.AdminPrepare{Parts: o.Parts("parts")} },
+		loads: func(f *forecast, c commands.AdminPrepare) {
+			f.controls()
+			f.parts(c.Parts)
+		},
+		rule: (*draft).prepare,
+	})
 	define(command[commands.AdminPublish]{
 		about: "Makes uploaded pieces the catalog's next version, now or at a time.",
 		event: "satchel.catalog.published",
@@ -31,9 +41,7 @@ func init() {
 		},
 		loads: func(f *forecast, c commands.AdminPublish) {
 			f.catalogs(0)
-			for _, id := range c.Parts {
-				f.want(state.KindCatalogPart, id)
-			}
+			f.parts(c.Parts)
 		},
 		rule: (*draft).publish,
 	})
@@ -82,12 +90,28 @@ func (f *forecast) catalogs(named int64) {
 	}
 }
 
+func (f *forecast) parts(ids []string) {
+	for _, id := range ids {
+		f.want(state.KindCatalogPart, id)
+	}
+}
+
 func (d *draft) upload(c commands.AdminUpload) error {
 	id := c.PartID()
 	stored, err := d.lookup(state.KindCatalogPart, id)
 	if err == nil && stored == nil {
 		d.create(&state.CatalogPart{ID: id, Text: c.Text})
 	}
+	return err
+}
+
+func (d *draft) prepare(c commands.AdminPrepare) error {
+	controls, err := d.editControls()
+	if err != nil {
+		return err
+	}
+	controls.Coming = c.Parts
+	_, err = d.catalogText(c.Parts)
 	return err
 }
 
@@ -101,6 +125,7 @@ func (d *draft) publish(c commands.AdminPublish) error {
 	if err != nil {
 		return err
 	}
+	controls.Coming = nil
 	// MongoDB keeps no finer time.
 	at := c.At.Truncate(time.Millisecond)
 	later := at.After(d.Now)
@@ -122,54 +147,37 @@ func (d *draft) publish(c commands.AdminPublish) error {
 	return nil
 }
 
-func (d *draft) checkCatalog(parts []string) (hash string, _ error) {
+func (d *draft) catalogText(parts []string) (text []byte, _ error) {
 	if err := d.require(state.KindCatalogPart, parts...); err != nil {
-		return "", err
+		return nil, err
 	}
-	var text []byte
 	for _, id := range parts {
 		part, err := find[*state.CatalogPart](d, state.KindCatalogPart, id)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		text = append(text, part.Text...)
 	}
 	// The longest catalog must pass, but a batch cannot hold many.
 	d.spend(1, min(int64(len(text))*parseWork, maxWork/2))
-	if err := d.checkWork(); err != nil {
+	return text, d.checkWork()
+}
+
+func (d *draft) checkCatalog(parts []string) (hash string, _ error) {
+	text, err := d.catalogText(parts)
+	if err != nil {
 		return "", err
 	}
-	checked := verdictOn(parts, text)
-	if checked.problem != nil {
-		return "", reject(events.InvalidCommand, events.Details{Field: "payload.parts"}, "the catalog is not valid: %v", checked.problem)
-	}
-	return checked.hash, nil
-}
-
-// verdict is what came of parsing some parts, whose ids fix their text.
-type verdict struct {
-	parts   []string
-	hash    string
-	problem error
-}
-
-// lastLongVerdict changes no decision. On a busy machine a long catalog can take more time to parse
-// than a transaction has, and the next try must not take it again.
-var lastLongVerdict atomic.Pointer[verdict]
-
-func verdictOn(parts []string, text []byte) *verdict {
-	if last := lastLongVerdict.Load(); last != nil && slices.Equal(last.parts, parts) {
-		return last
-	}
-	v := &verdict{parts: parts}
 	var parsed *catalog.Catalog
-	if parsed, v.problem = catalog.ParseStored(text); v.problem == nil {
-		v.hash = parsed.Hash
+	if d.ParseCatalog != nil {
+		parsed, err = d.ParseCatalog(parts, text)
+	} else {
+		parsed, err = catalog.ParseStored(text)
 	}
-	if len(text)*parseWork >= maxWork/2 {
-		lastLongVerdict.Store(v)
+	if err != nil {
+		return "", reject(events.InvalidCommand, events.Details{Field: "payload.parts"}, "the catalog is not valid: %v", err)
 	}
-	return v
+	return parsed.Hash, nil
 }
 
 func checkReplaces(controls *state.Controls, hash string) error {
@@ -275,6 +283,7 @@ func (d *draft) rollback(c commands.AdminRollback) error {
 	if !version.Used {
 		return refuse(events.NotAllowed, version.Key().ID, "version %s of the catalog has never been in force")
 	}
+	controls.Coming = nil
 	d.putInForce(controls, version)
 	return nil
 }

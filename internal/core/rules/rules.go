@@ -17,6 +17,8 @@ type Setting struct {
 	Controls state.Controls
 	// NewControls has the event follow the one that wrote Controls. A partition needs that once.
 	NewControls bool
+	// ParseCatalog, if set, stands in for catalog.ParseStored, and may know the text by its parts' ids.
+	ParseCatalog func(parts []string, text []byte) (*catalog.Catalog, error)
 	// Format is the namespace's active format. The event holds nothing that needs a later one.
 	Format format.Format
 	// Secret seeds the rolls, with the player and the request id.

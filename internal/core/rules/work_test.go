@@ -134,7 +134,7 @@ func heavy(b *testing.B, rng *rand.Rand) (*game, []cmds.Payload) {
 		cmds.PlayerRestrict{Scope: cmds.ScopeTransfers}, cmds.PlayerClose{}, cmds.AdminBroadcast{Goods: one}, cmds.AdminWithdraw{BroadcastID: "none"}, cmds.AdminExport{PlayerID: "p"},
 		cmds.AdminRevoke{Goods: held, Shortfall: cmds.ShortfallDebt}, cmds.AdminReverse{RequestID: granted},
 		cmds.AdminRefund{Goods: stacks}, cmds.AdminClose{OrderID: auction}, cmds.AdminSeize{GuildID: "g", Goods: one},
-		part, publish, cmds.AdminRollback{}, cmds.AdminUnschedule{Version: 1}, cmds.AdminSwitch{Kind: cmds.SwitchOffer, ID: "all", Off: true},
+		part, cmds.AdminPrepare{Parts: publish.Parts}, publish, cmds.AdminRollback{}, cmds.AdminUnschedule{Version: 1}, cmds.AdminSwitch{Kind: cmds.SwitchOffer, ID: "all", Off: true},
 		intake.Expire{Kind: string(state.KindMail), ID: due},
 	}
 }

@@ -30,7 +30,9 @@ type Controls struct {
 	Published   int64  `json:"published,omitempty"`
 	// Schedule is in order of time.
 	Schedule []Scheduled `json:"schedule,omitempty"`
-	Stamp    `bson:",inline"`
+	// Coming has the parts of a catalog that staff are about to put in force. It changes no decision.
+	Coming []string `json:"coming,omitempty"`
+	Stamp  `bson:",inline"`
 }
 
 // Switch is something that is switched off.

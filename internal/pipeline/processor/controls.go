@@ -21,6 +21,12 @@ func (l *Lane) refreshControls(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the controls: %w", err)
 	}
+	if controls.Version != l.controls.Version {
+		select {
+		case l.controlsChanged <- struct{}{}:
+		default:
+		}
+	}
 	l.controls, l.controlsReadAt = controls, now
 	l.Metrics.controls(&controls)
 	return nil

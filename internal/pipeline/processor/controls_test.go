@@ -2,9 +2,12 @@ package processor_test
 
 import (
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
@@ -12,6 +15,7 @@ import (
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/processor"
+	"github.com/satchel/satchel/internal/recovery/eventlog"
 	"github.com/satchel/satchel/pkg/commands"
 )
 
@@ -22,6 +26,38 @@ type stillClock struct {
 }
 
 func (c *stillClock) Now() time.Time { return c.now }
+
+func staff(request, commandType, payload string) stream.Record {
+	return command(commands.NamespacePlayerID, request, fmt.Sprintf(`"actor":"gm","reason":"test","type":%q,"payload":%s`, commandType, payload))
+}
+
+func TestAProcessorParsesWhatIsComingInTheBackground(t *testing.T) {
+	r := newRig(t)
+	var ready atomic.Int64
+	config := r.config()
+	config.Logger = config.Logger.Hook(zerolog.HookFunc(func(_ *zerolog.Event, _ zerolog.Level, message string) {
+		if message == "a coming catalog is ready" {
+			ready.Add(1)
+		}
+	}))
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		processor.New(config, partitionCount).Serve(t.Context(), stream.Assignment{
+			Partitions: eventlog.Partitions(partitionCount), Report: func(map[int]int64) error { return nil },
+		})
+	})
+
+	part := commands.AdminUpload{Text: "currencies: {gold: {cap: 1000}}"}
+	r.send(staff("upload", "admin.upload", fmt.Sprintf(`{"text":%q}`, part.Text)),
+		staff("prepare", "admin.prepare", fmt.Sprintf(`{"parts":[%q]}`, part.PartID())))
+	testenv.Eventually(t, "the prepared catalog", func() bool { return ready.Load() == 1 })
+	r.send(grant("carol", "unpublished", 2000))
+	require.Equal(t, int64(2000), r.await("unpublished").Changed.Currencies["gold"])
+
+	r.send(staff("schedule", "admin.publish", fmt.Sprintf(`{"parts":[%q],"at":"2999-01-01T00:00:00Z"}`, part.PartID())))
+	testenv.Eventually(t, "the scheduled catalog", func() bool { return ready.Load() == 2 })
+}
 
 func TestANewOwnerNeverGoesBackToAnOlderCatalog(t *testing.T) {
 	r := newRig(t)
@@ -47,9 +83,6 @@ func TestANewOwnerNeverGoesBackToAnOlderCatalog(t *testing.T) {
 	stepAfter(1900 * time.Millisecond)
 
 	part := commands.AdminUpload{Text: "currencies: {gold: {cap: 1000}}"}
-	staff := func(request, commandType, payload string) stream.Record {
-		return command(commands.NamespacePlayerID, request, fmt.Sprintf(`"actor":"gm","reason":"test","type":%q,"payload":%s`, commandType, payload))
-	}
 	r.send(staff("upload", "admin.upload", fmt.Sprintf(`{"text":%q}`, part.Text)),
 		staff("publish", "admin.publish", fmt.Sprintf(`{"parts":[%q]}`, part.PartID())))
 	require.Nil(t, r.await("publish").Error)

@@ -31,6 +31,8 @@ type Lane struct {
 
 	controls       state.Controls
 	controlsReadAt time.Time
+	// controlsChanged wakes the lane's processor, if it has one.
+	controlsChanged chan<- struct{}
 	// edition is the catalog last used, and shelf is its processor's, if it has one.
 	edition *Edition
 	shelf   *shelf

@@ -45,6 +45,9 @@ func (p *Processor) Serve(ctx context.Context, assignment stream.Assignment) {
 	}
 	p.config.Logger.Info().Ints("partitions", assignment.Partitions).Msg("assigned")
 	c := &crew{Config: p.config, watermarks: &watermarks{partitions: map[int]*watermark{}}}
+	controlsChanged := make(chan struct{}, 1)
+	// Nothing can interrupt a parse, so a rebalance does not wait for this.
+	go p.parseAhead(ctx, controlsChanged)
 	var running sync.WaitGroup
 	for i, share := range shares {
 		config := p.config
@@ -52,6 +55,7 @@ func (p *Processor) Serve(ctx context.Context, assignment stream.Assignment) {
 		config.Logger = config.Logger.With().Int("lane", i).Logger()
 		lane := NewLane(config, share)
 		lane.watermarks, lane.shelf, c.lanes = c.watermarks, &p.shelf, append(c.lanes, lane)
+		lane.controlsChanged = controlsChanged
 		running.Go(func() { lane.Run(ctx) })
 	}
 	running.Go(func() { c.measureLag(ctx, assignment.Partitions) })

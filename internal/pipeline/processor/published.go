@@ -17,6 +17,7 @@ type shelf struct {
 	past catalog.Catalog
 	// settled is the version up to which past has followed all that ever will be in force.
 	settled int64
+	parser  parser
 }
 
 // load returns the version in force. earlier is what the processor used or recalled until then.
@@ -36,7 +37,7 @@ func (s *shelf) load(ctx context.Context, db store.Store, controls *state.Contro
 	if err != nil {
 		return nil, err
 	}
-	edition, err := readEdition(ctx, db, version)
+	edition, err := s.parser.take(ctx, db, version.Parts)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (s *shelf) catchUp(ctx context.Context, db store.Store, controls *state.Con
 			return err
 		}
 		if version.Used && version.Hash != controls.CatalogHash && !s.past.Follows(version.Hash) {
-			missed, err := readEdition(ctx, db, version)
+			missed, err := s.parser.take(ctx, db, version.Parts)
 			if err == nil {
 				err = db.SaveCatalog(ctx, missed.Hash, missed.Text)
 			}
@@ -68,13 +69,4 @@ func (s *shelf) catchUp(ctx context.Context, db store.Store, controls *state.Con
 		}
 	}
 	return nil
-}
-
-func readEdition(ctx context.Context, db store.DocumentReader, version *state.CatalogVersion) (*Edition, error) {
-	text, err := store.ReadCatalogText(ctx, db, version)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := catalog.ParseStored(text)
-	return &Edition{Catalog: parsed, Text: text}, err
 }

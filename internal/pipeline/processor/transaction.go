@@ -170,7 +170,7 @@ func (t *transaction) decide(ctx context.Context, a *arrival, origin state.Origi
 		Format: l.world.Format, Namespace: string(l.Namespace), Catalog: t.edition.Catalog, Secret: l.world.Secret,
 		Now: t.now, SentAt: a.Time, CaughtUpAt: l.watermarks.absentAt(a.partition.number, a.Offset),
 		Origin: origin, Log: l.world.topics.commands.ID, Offset: a.Offset, Patience: t.patience,
-		Controls: l.controls, NewControls: a.partition.controls != l.controls.Version,
+		Controls: l.controls, NewControls: a.partition.controls != l.controls.Version, ParseCatalog: l.shelf.parser.parse,
 	}
 	decision, err := rules.Decide(t.world, a.request, setting)
 	for err == nil && decision.Event == nil {
