@@ -23,7 +23,9 @@ var seeds = flag.Uint64("seeds", 2, "how many seeds the property tests try")
 
 func TestRandomPlayKeepsEveryPromise(t *testing.T) {
 	applied := map[string]bool{}
-	for seed := range *seeds {
+	// Any change to the rules reshuffles the play, so a rare command may need a few more seeds.
+	unapplied := func(commandType string) bool { return !applied[commandType] }
+	for seed := uint64(0); seed < *seeds || seed < *seeds+4 && slices.ContainsFunc(rules.Types(), unapplied); seed++ {
 		t.Log("seed", seed)
 		c := &crowd{game: newGame(t), rng: rand.New(rand.NewPCG(seed, 0)), recent: map[state.Kind][]string{}}
 		c.patch("slots: 200", "slots: 12")
