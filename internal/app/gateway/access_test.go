@@ -26,6 +26,16 @@ var admitted = map[string]string{
 	lobbyRoute:     allReaders + " shop",
 	"/v1/commands": "write shop tools",
 
+	"/v1/clawback/plan":      "economy admin",
+	"/v1/actions/switch":     "economy admin",
+	"/v1/actions/publish":    "economy admin",
+	"/v1/actions/rollback":   "economy admin",
+	"/v1/actions/unschedule": "economy admin",
+	"/v1/actions/broadcast":  "economy admin",
+	"/v1/actions/withdraw":   "economy admin",
+	"/v1/actions/mailing":    "economy admin",
+	"/v1/actions/clawback":   "economy admin",
+
 	"/v1/jobs":                 allStaff,
 	"/v1/jobs/{jobId}":         allStaff,
 	"/v1/jobs/{jobId}/preview": "support economy admin",
@@ -40,8 +50,8 @@ var admitted = map[string]string{
 	"/v1/actions/restrict": "support economy admin",
 	"/v1/actions/export":   "support admin",
 	"/v1/actions/close":    "support admin",
-	"/v1/actions/shut":     "support economy admin",
-	"/v1/actions/seize":    "support economy admin",
+	"/v1/actions/shut":     "economy admin",
+	"/v1/actions/seize":    "economy admin",
 	"/v1/actions/grant":    "support economy admin",
 	"/v1/actions/mail":     "support economy admin",
 }

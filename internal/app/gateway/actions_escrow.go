@@ -3,7 +3,6 @@ package gateway
 import (
 	"fmt"
 
-	"github.com/satchel/satchel/internal/app/gateway/access"
 	"github.com/satchel/satchel/internal/app/gateway/desk"
 	"github.com/satchel/satchel/pkg/commands"
 )
@@ -20,14 +19,13 @@ type seizeInput struct {
 }
 
 func (g *gateway) addEscrowActions() {
-	roles := []access.Role{access.Support, access.Economy}
 	addCommandAction(g, commandAction[shutInput]{
-		name: "shut", about: "Close a mail, trade or order, and return its goods", roles: roles,
+		name: "shut", about: "Close a mail, trade or order, and return its goods", roles: gameRoles,
 		command:  func(in shutInput) (string, commands.Payload) { return string(in.PlayerID), in.AdminClose },
 		describe: func(in shutInput, e *desk.Effect) { e.Summary = fmt.Sprintf("Close %s.", escrowName(in.AdminClose)) },
 	})
 	addCommandAction(g, commandAction[seizeInput]{
-		name: "seize", about: "Take goods out of a mail, trade, order or vault", roles: roles,
+		name: "seize", about: "Take goods out of a mail, trade, order or vault", roles: gameRoles,
 		command: func(in seizeInput) (string, commands.Payload) { return string(in.PlayerID), in.AdminSeize },
 		describe: func(in seizeInput, e *desk.Effect) {
 			place := "the vault of " + in.GuildID

@@ -79,13 +79,7 @@ func (g *gateway) addPlayerActions() {
 		name: "mail", about: "Mail a player goods", roles: both,
 		command: func(in playerMailInput) (string, commands.Payload) { return string(in.PlayerID), in.MailGrant },
 		describe: func(in playerMailInput, e *desk.Effect) {
-			e.Summary = fmt.Sprintf("Mail goods to %s.", in.PlayerID)
-			if in.MessageKey != "" {
-				e.Summary += fmt.Sprintf(" The message key is %q.", in.MessageKey)
-			}
-			if in.ExpiresInSeconds > 0 {
-				e.Summary += fmt.Sprintf(" They are lost unless claimed within %g days.", float64(in.ExpiresInSeconds)/(24*time.Hour).Seconds())
-			}
+			e.Summary = fmt.Sprintf("Mail goods to %s.%s", in.PlayerID, mailTerms(in.MessageKey, in.ExpiresInSeconds))
 		},
 	})
 	addCommandAction(g, commandAction[revokeInput]{
@@ -169,4 +163,15 @@ func (g *gateway) previewExport(ctx context.Context, by liveops.Action, in OnPla
 		effect.Warnings = append(effect.Warnings, "No command has applied to this player. Check the id.")
 	}
 	return effect, err
+}
+
+// mailTerms is the sentences that follow a mail's summary.
+func mailTerms(messageKey string, expiresInSeconds int64) (terms string) {
+	if messageKey != "" {
+		terms += fmt.Sprintf(" The message key is %q.", messageKey)
+	}
+	if expiresInSeconds > 0 {
+		terms += fmt.Sprintf(" The goods are lost unless claimed within %g days.", float64(expiresInSeconds)/(24*time.Hour).Seconds())
+	}
+	return terms
 }

@@ -25,6 +25,12 @@ func (b tab) fill(name, value string) {
 func (b tab) preview(label, shows string, pairs ...string) {
 	b.t.Helper()
 	b.click("button[aria-haspopup]", label)
+	b.look(shows, pairs...)
+}
+
+// look is preview in a dialog that is open.
+func (b tab) look(shows string, pairs ...string) {
+	b.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
 		b.fill(pairs[i], pairs[i+1])
 	}

@@ -23,6 +23,8 @@ const (
 	transferTimeout = 30 * time.Second
 	// signInTimeout covers the calls to the provider.
 	signInTimeout = 20 * time.Second
+	// Planning a clawback reads the ledger, which takes up to a minute and 512 MiB for a million events.
+	planTimeout, maxPlanning = 5 * time.Minute, 2
 )
 
 // guard stands between the mux and every route under /v1 and /auth. It checks who is calling, applies
@@ -31,10 +33,10 @@ type guard struct {
 	*http.ServeMux
 	door *access.Door
 	// audiences says, by path, who may use each route.
-	audiences              map[string]access.Audience
-	reads, writes, signIns limits
-	requests               *prometheus.CounterVec
-	durations              *prometheus.HistogramVec
+	audiences                     map[string]access.Audience
+	reads, writes, signIns, plans limits
+	requests                      *prometheus.CounterVec
+	durations                     *prometheus.HistogramVec
 }
 
 // limits are kept for each kind of request apart, so that commands waiting out a stopped processor,
@@ -52,6 +54,7 @@ func newGuard(mux *http.ServeMux, door *access.Door, flags Flags, metrics promet
 		reads:     limits{flags.QueryTimeout, make(chan struct{}, flags.MaxInFlight)},
 		writes:    limits{flags.CommandTimeout, make(chan struct{}, flags.MaxInFlight)},
 		signIns:   limits{signInTimeout, make(chan struct{}, flags.MaxInFlight)},
+		plans:     limits{planTimeout, make(chan struct{}, maxPlanning)},
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "satchel_gateway_requests_total", Help: "HTTP requests, by route and status code.",
 		}, []string{"route", "code"}),
@@ -78,6 +81,8 @@ func (g *guard) HandleFunc(pattern string, next func(http.ResponseWriter, *http.
 	kind := g.writes
 	if method == http.MethodGet {
 		kind = g.reads
+	} else if path == planRoute {
+		kind = g.plans
 	}
 	limited := kind.around(func(w http.ResponseWriter, r *http.Request) huma.StatusError {
 		next(w, r)

@@ -53,6 +53,7 @@ func (g *gateway) addRoutes() *huma.OpenAPI {
 	g.addGuildRoutes()
 	g.addOnceKeyRoute()
 	g.addCatalogRoute()
+	g.addCatalogVersionRoutes()
 	g.addAuditRoutes()
 	g.addTransferRoutes()
 	g.addEscrowHistoryRoutes()
@@ -63,6 +64,7 @@ func (g *gateway) addRoutes() *huma.OpenAPI {
 	g.addCommandRoute()
 	g.addStaffLogRoutes()
 	g.addJobRoutes()
+	g.addGameActions()
 	g.addPlayerActions()
 	g.addEscrowActions()
 

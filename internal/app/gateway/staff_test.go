@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,7 @@ func TestStaff(t *testing.T) {
 	t.Run("actions", func(t *testing.T) { checkActions(t, o) })
 	t.Run("approvals", func(t *testing.T) { checkApprovals(t, o) })
 	t.Run("acting on a player", func(t *testing.T) { checkPlayerActions(t, o) })
+	t.Run("acting on the game", func(t *testing.T) { checkGameActions(t, o) })
 
 	var metrics string
 	for _, r := range *o.gateways.Load() {
@@ -38,5 +40,6 @@ func TestStaff(t *testing.T) {
 }
 
 func aboutStaff(route string) bool {
-	return strings.HasPrefix(route, "/v1/actions/") || strings.HasPrefix(route, "/v1/jobs") || strings.HasPrefix(route, staffLogRoute)
+	return slices.Contains(gameRoutes, route) ||
+		strings.HasPrefix(route, "/v1/actions/") || strings.HasPrefix(route, "/v1/jobs") || strings.HasPrefix(route, staffLogRoute)
 }

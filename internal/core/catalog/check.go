@@ -15,12 +15,25 @@ func Check(path string, now time.Time) (c *Catalog, text []byte, warnings []Prob
 	if c, text, err = l.read(path); err != nil {
 		return nil, nil, nil, err
 	}
+	return c, text, l.slowWarnings(c, now), nil
+}
+
+// CheckText is [Check] for a file's bytes.
+func CheckText(saved []byte, now time.Time) (c *Catalog, text []byte, warnings []Problem, err error) {
+	var l loader
+	if c, text, err = l.load("", saved, maxFileBytes); err != nil {
+		return nil, nil, nil, err
+	}
+	return c, text, l.slowWarnings(c, now), nil
+}
+
+func (l *loader) slowWarnings(c *Catalog, now time.Time) []Problem {
 	for _, warn := range l.warnings {
 		warn(c)
 	}
 	l.warnOfOpenings(c)
 	l.warnOfProfit(c, now)
-	return c, text, l.error(path).Problems, nil
+	return l.error("").Problems
 }
 
 // warnOfOpenings names each table that the rules would always refuse to open.

@@ -75,7 +75,7 @@ func (d *draft) checkSwitch(payload commands.Payload) error {
 	if len(d.Controls.Off) == 0 {
 		return nil
 	}
-	stoppable := func(step commands.Payload) bool { return !definitionOf(step).unstoppable() }
+	stoppable := func(step commands.Payload) bool { return !definitionOf(step).Unstoppable() }
 	if batch, ok := payload.(commands.Batch); ok && !slices.ContainsFunc(batch.Commands, stoppable) {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (d *draft) checkSwitch(payload commands.Payload) error {
 
 // checkTransferable guards every way by which goods pass between players, or are promised.
 func (d *draft) checkTransferable(goods commands.Goods) error {
-	if !d.Controls.AnyOff(commands.SwitchAsset) || definitions[d.steps[d.current].Command].unstoppable() {
+	if !d.Controls.AnyOff(commands.SwitchAsset) || definitions[d.steps[d.current].Command].Unstoppable() {
 		return nil
 	}
 	p, err := d.partByTransfer(goods)

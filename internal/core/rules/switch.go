@@ -63,7 +63,7 @@ func (d *draft) checkSwitchable(c commands.AdminSwitch) error {
 		switch definition := definitions[id]; {
 		case definition == nil:
 			return refuse(events.UnknownDefinition, id, "there is no command %q")
-		case definition.unstoppable():
+		case definition.Unstoppable():
 			return refuse(events.NotAllowed, id, "%s cannot be switched off: expiry and staff's commands go on")
 		}
 		return nil
@@ -89,6 +89,7 @@ func (d *draft) checkSwitchable(c commands.AdminSwitch) error {
 	return undefined(what, id)
 }
 
-func (definition *Definition) unstoppable() bool {
+// Unstoppable reports whether no switch can stop the command.
+func (definition *Definition) Unstoppable() bool {
 	return definition.Staff || definition.Type == intake.Expire{}.CommandType()
 }

@@ -23,6 +23,8 @@ type Action[In any] struct {
 	Name, About string
 	// Roles may ask for it, and approve it.
 	Roles []access.Role
+	// Idempotent says that a second job with the same input would add nothing to the first.
+	Idempotent bool
 	// Preview says what Run would do now, and changes nothing.
 	Preview func(ctx context.Context, by liveops.Action, in In) (Effect, error)
 	// Run does it and says what it did. It may take long. It is called again with the same order
@@ -37,6 +39,8 @@ type Order struct {
 	liveops.Action
 	// Sender adds the approver, if there was one, to each command's metadata.
 	Sender liveops.Sender
+	// Pin is that of the effect which was confirmed or approved.
+	Pin string
 	// Progress is shown to whoever watches the job.
 	Progress func(done, total int)
 }
@@ -60,7 +64,7 @@ func refusal(err error) error {
 
 // Add makes an action known to a desk, before the desk is used.
 func Add[In any](d *Desk, a Action[In]) {
-	erased := Action[[]byte]{Name: a.Name, Roles: a.Roles, Preview: decoding(a.Preview), Run: decoding(a.Run)}
+	erased := Action[[]byte]{Name: a.Name, Roles: a.Roles, Idempotent: a.Idempotent, Preview: decoding(a.Preview), Run: decoding(a.Run)}
 	if a.File != nil {
 		erased.File = func(ctx context.Context, out io.Writer, input []byte) error {
 			var in In

@@ -87,8 +87,11 @@ func (d *Desk) Preview(ctx context.Context, name string, input []byte) (Preview,
 	}
 	twin, err := d.find(ctx, string(last.Body))
 	if twin != nil && twin.State != Declined && twin.State != Refused {
-		preview.Effect.Warnings = append(preview.Effect.Warnings, fmt.Sprintf("%s asked for the same %s ago, and that is %s. This would do it a second time.",
-			twin.AskedBy.Name, time.Since(twin.AskedAt).Round(time.Second), twin.State))
+		warning := fmt.Sprintf("%s asked for the same %s ago, and that is %s.", twin.AskedBy.Name, time.Since(twin.AskedAt).Round(time.Second), twin.State)
+		if !d.actions[name].Idempotent {
+			warning += " This would do it a second time."
+		}
+		preview.Effect.Warnings = append(preview.Effect.Warnings, warning)
 	}
 	return preview, err
 }
@@ -138,7 +141,7 @@ func (d *Desk) file(ctx context.Context, j *job, input []byte, seen string) erro
 	if preview.Seen != seen {
 		return errMoved
 	}
-	j.Effect, j.NeedsApproval, j.State = preview.Effect, preview.NeedsApproval, Pending
+	j.Effect, j.Pin, j.NeedsApproval, j.State = preview.Effect, preview.Effect.Pin, preview.NeedsApproval, Pending
 	if j.NeedsApproval == "" {
 		j.claim()
 	}
@@ -210,7 +213,7 @@ func (d *Desk) Approve(ctx context.Context, id, seen string) (Job, error) {
 		}
 		preview, err := d.review(ctx, j)
 		if err == nil && preview.Seen == seen {
-			j.ApprovedBy, j.Effect = approver.Name, preview.Effect
+			j.ApprovedBy, j.Effect, j.Pin = approver.Name, preview.Effect, preview.Effect.Pin
 			return nil
 		}
 		// Another approval may have come first, and changed the effect by running it.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/app/gateway/access"
@@ -27,9 +28,10 @@ func TestARunThatIsCutShortResumesAsTheSameRequest(t *testing.T) {
 		d := New(life, Config{Records: env.Staff(), Formats: env.State()})
 		Add(d, Action[int]{
 			Name: "long", Roles: []access.Role{access.Economy},
-			Preview: func(context.Context, liveops.Action, int) (Effect, error) { return Effect{}, nil },
+			Preview: func(context.Context, liveops.Action, int) (Effect, error) { return Effect{Pin: "as shown"}, nil },
 			Run: func(ctx context.Context, order Order, steps int) (Effect, error) {
 				orders <- order.Action
+				assert.Equal(t, "as shown", order.Pin)
 				order.Progress(1, steps)
 				select {
 				case err := <-endings:

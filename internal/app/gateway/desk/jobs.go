@@ -61,6 +61,8 @@ type job struct {
 	Job
 	// Content is the digest of the action's name and input.
 	Content string `json:"content"`
+	// Pin is Effect's, which its JSON leaves out.
+	Pin string `json:"pin,omitempty"`
 	// Runner is the one run that may report on it, and has until Lease to do so again.
 	Runner string    `json:"runner,omitempty"`
 	Lease  time.Time `json:"lease,omitzero"`

@@ -109,7 +109,7 @@ func (d *Desk) perform(ctx context.Context, j *job, progress func(done, total in
 	if err != nil {
 		return Effect{}, err
 	}
-	order := Order{Action: j.labels(), Sender: d.Sender, Progress: progress}
+	order := Order{Action: j.labels(), Sender: d.Sender, Pin: j.Pin, Progress: progress}
 	// Format 1 has no metadata, so there only the job names its approver.
 	if j.ApprovedBy != "" && active >= format.Two {
 		order.Sender = countersigned{d.Sender, j.ApprovedBy}

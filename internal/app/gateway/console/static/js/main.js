@@ -2,6 +2,7 @@
 import { economyPage } from "./pages/economy.js";
 import { mailPage, orderPage, tradePage } from "./pages/escrows.js";
 import { findPage } from "./pages/find.js";
+import { gamePage } from "./pages/game.js";
 import { guildPage } from "./pages/guild.js";
 import { findForm, homePage } from "./pages/home.js";
 import { instancePage } from "./pages/instance.js";
@@ -26,10 +27,10 @@ const pages = new Map(Object.entries({
   "": homePage, find: findPage, player: playerPage, instance: instancePage, guild: guildPage,
   mail: mailPage, trade: tradePage, order: orderPage,
   market: marketPage, transfers: transfersPage, economy: economyPage, pipeline: pipelinePage,
-  staff: staffPage, job: jobPage,
+  staff: staffPage, job: jobPage, game: gamePage,
 }));
 
-const sections = Object.entries({ "": "Players", transfers: "Transfers", market: "Market", economy: "Economy", pipeline: "Pipeline", staff: "Staff" });
+const sections = Object.entries({ "": "Players", transfers: "Transfers", market: "Market", economy: "Economy", game: "Game", pipeline: "Pipeline", staff: "Staff" });
 
 /** Names are fetched again once they are this old, in ms, so that a patch shows without a reload. */
 const namesLifetime = 60_000;

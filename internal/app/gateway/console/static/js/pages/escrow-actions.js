@@ -9,7 +9,7 @@ import { goodsFields, goodsOf, instanceFields } from "../ui/goods.js";
  */
 export function seizeButton(place, playerId, held) {
   return actionButton({
-    name: "seize", roles: ["support", "economy"], label: "Seize", title: "Take goods out",
+    name: "seize", roles: ["economy"], label: "Seize", title: "Take goods out",
     fields: () => [goodsFields(), instanceFields((held.instances ?? []).map((id) => [id, "instance"]))],
     input: (form) => ({ playerId, ...place, goods: goodsOf(form) }),
   });
@@ -22,7 +22,7 @@ export function seizeButton(place, playerId, held) {
 export function escrowActions(kind, { id, status, from, to, goods }) {
   const [place, playerId] = [{ [`${kind}Id`]: id }, from ?? to ?? ""];
   return status === "open" && [
-    actionButton({ name: "shut", roles: ["support", "economy"], label: `Close ${kind}`, title: `Close this ${kind}`, input: () => ({ playerId, ...place }) }),
+    actionButton({ name: "shut", roles: ["economy"], label: `Close ${kind}`, title: `Close this ${kind}`, input: () => ({ playerId, ...place }) }),
     seizeButton(place, playerId, goods),
   ];
 }

@@ -66,7 +66,7 @@ export async function jobPage({ id }) {
         card(job.approvedBy ? "What was approved" : "What was asked for", h("div", { class: "effect stack padded" }, effectView(job.effect)))),
       card("People", facts([
         ["Asked by", job.askedBy.name], ["At", when(job.askedAt)], ["Reason", job.reason],
-        ["Approved by", job.approvedBy], ["Ended by", job.declinedBy], ["Request id", h("code", {}, job.id)],
+        ["Approved by", job.approvedBy], ["Ended by", job.declinedBy], ["Id", h("code", {}, job.id)],
       ]))),
   ];
 }

@@ -3,11 +3,9 @@ import { get } from "../api.js";
 import { actionButton, choice, field, textOf } from "../ui/action.js";
 import { allPages } from "../ui/cut.js";
 import { h } from "../ui/dom.js";
-import { goodsFields, goodsOf, instanceFields } from "../ui/goods.js";
+import { goodsFields, goodsOf, instanceFields, mailFields, mailOf } from "../ui/goods.js";
 import { gearName } from "../ui/names.js";
 import { later } from "../ui/parts.js";
-
-const secondsADay = 86_400;
 
 function shortfallField() {
   return field("If the goods are gone", choice("shortfall", { reject: "Do nothing", forgive: "Take what is there", debt: "Make the rest a debt" }));
@@ -45,12 +43,8 @@ export function playerActions(playerId) {
     }),
     actionButton({
       name: "mail", roles: ["support", "economy"], label: "Send mail", title: `Mail goods to ${playerId}`,
-      fields: () => [
-        goodsFields(),
-        field("Message key", h("input", { name: "messageKey", autocomplete: "off" }), "Optional. The game turns it into text."),
-        field("Days to claim it", h("input", { name: "days", type: "number", min: 1 }), "Leave it empty for no limit."),
-      ],
-      input: (form) => ({ playerId, goods: goodsOf(form), messageKey: textOf(form, "messageKey"), expiresInSeconds: Number(form.get("days")) * secondsADay }),
+      fields: mailFields,
+      input: (form) => ({ playerId, ...mailOf(form) }),
     }),
     actionButton({
       name: "revoke", roles: ["support", "economy"], label: "Revoke", title: `Take goods from ${playerId}`,

@@ -12,7 +12,7 @@ import { badge, card, empty, emptyView, exportButton, filters, heading, later, p
 /** @import { Column } from "../ui/parts.js" */
 
 /** @type {Column<Api.Job>[]} */
-const jobColumns = [
+export const jobColumns = [
   ["Asked", ({ askedAt }) => h("span", { class: "muted" }, when(askedAt))],
   ["Action", ({ id, effect }) => h("a", { href: link("job", { id }) }, effect.summary)],
   ["By", ({ askedBy, approvedBy }) => [askedBy.name, approvedBy && h("div", { class: "muted small" }, `approved by ${approvedBy}`)]],

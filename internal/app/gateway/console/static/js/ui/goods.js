@@ -1,4 +1,5 @@
 // The fields in which staff name goods.
+import { field, textOf } from "./action.js";
 import { h } from "./dom.js";
 import { brief, split } from "./format.js";
 import { assetOptions } from "./names.js";
@@ -56,4 +57,18 @@ export function goodsOf(form) {
     items: ofKind("item").map(([templateId, quantity]) => ({ templateId, quantity })),
     instances,
   };
+}
+
+export function mailFields() {
+  return [
+    goodsFields(),
+    field("Message key", h("input", { name: "messageKey", autocomplete: "off" }), "Optional. The game turns it into text."),
+    field("Days to claim it", h("input", { name: "days", type: "number", min: 1 }), "Leave it empty for no limit."),
+  ];
+}
+
+/** @param {FormData} form */
+export function mailOf(form) {
+  const secondsADay = 86_400;
+  return { goods: goodsOf(form), messageKey: textOf(form, "messageKey"), expiresInSeconds: Number(form.get("days")) * secondsADay };
 }

@@ -196,6 +196,15 @@ export function pagedTable(fetchPage, columns, whenEmpty) {
  */
 
 /**
+ * A time as a field shows it, or "" if it is none. The address holds UTC, so that a link means the same in every time zone.
+ * @param {string} value
+ */
+export function localTime(value) {
+  const time = new Date(value);
+  return isNaN(+time) ? "" : new Date(+time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+}
+
+/**
  * @param {Field} field
  * @param {string} value
  */
@@ -204,9 +213,7 @@ function control({ name, options, type, min, whole, placeholder }, value) {
     const listed = options.some(([option]) => option === value) ? options : [...options, [value, value]];
     return h("select", { name }, listed.map(([option, label]) => h("option", { value: option, selected: option === value }, label)));
   }
-  // The address holds UTC, so that a link means the same in every time zone.
-  const time = type === "datetime-local" ? new Date(value) : undefined;
-  const local = time && !isNaN(+time) && new Date(+time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  const local = type === "datetime-local" && localTime(value).slice(0, 16);
   return h("input", { name, type, placeholder, value: local || value, min, step: type === "number" && !whole && "any", autocomplete: "off" });
 }
 
