@@ -13,6 +13,7 @@ import (
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/launcher/flags"
 	"github.com/go-rod/rod/lib/proto"
+	"github.com/go-rod/rod/lib/utils"
 	"github.com/stretchr/testify/require"
 )
 
@@ -40,7 +41,8 @@ var sharedBrowser = sync.OnceValues(func() (*rod.Browser, error) {
 	if err != nil {
 		return nil, err
 	}
-	browser := rod.New().ControlURL(control)
+	// By default a lookup that has to wait asks again only once a second.
+	browser := rod.New().ControlURL(control).Sleeper(func() utils.Sleeper { return utils.BackoffSleeper(20*time.Millisecond, 200*time.Millisecond, nil) })
 	return browser, browser.Connect()
 })
 
