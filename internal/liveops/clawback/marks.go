@@ -30,8 +30,25 @@ func (s *script) movesOf(postings []events.Posting, subject string, escrows imag
 	return moves
 }
 
+// splitSeizure parts what staff took from an auction's lot from what they then took from its bid.
+func splitSeizure(postings []events.Posting, escrows images) []events.Posting {
+	for i, p := range postings {
+		order, ok := escrows[p.From].(*state.Order)
+		if !ok || p.To != seizeSink || p.Asset != "currency:"+order.Currency {
+			continue
+		}
+		if own := order.Goods.Currencies[order.Currency]; own > 0 && own < p.Amount {
+			lot, bid := p, p
+			lot.Amount, bid.Amount, bid.From = own, p.Amount-own, bidKind+":"+order.ID
+			return slices.Concat(postings[:i], []events.Posting{lot, bid}, postings[i+1:])
+		}
+	}
+	return postings
+}
+
 // addStep takes dealing for any step of a player that was not selected, and looks closer.
 func (s *script) addStep(st step, subject string, escrows images, kind actKind, run name) {
+	st.postings = splitSeizure(st.postings, escrows)
 	moves := s.movesOf(st.postings, subject, escrows)
 	main := act{kind: kind, parties: [3]name{first: s.player(subject)}}
 	switch escrow := closedDeal(st, escrows); {

@@ -103,7 +103,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 		return nil, err
 	}
 	t := &trace{
-		names: s.names, stakes: s.stakes, listingFees: s.listingFees,
+		names: s.names, stakes: s.stakes, listingFees: s.listingFees, holders: s.holders, shields: s.shields,
 		stacks: map[holding][]lot{}, instances: map[name]taintedInstance{}, exploiters: map[name]bool{},
 		claims: map[holding]int64{}, lost: map[name]holding{}, settled: map[relation]map[holding]int64{overlapping: {}, identical: {}},
 	}
@@ -119,7 +119,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 	}
 	plan := &Plan{Heading: s.heading, Summary: s.summary}
 	plan.Summary.Exploiters = len(t.exploiters)
-	plan.Lines, plan.Forgiven = t.lines(s.holders)
+	plan.Lines, plan.Forgiven = t.lines()
 	plan.Lines = slices.DeleteFunc(plan.Lines, func(line Line) bool { return line.Verb == Give && s.closed[line.Player] })
 	// A line that no run has sent keeps its request id, so an older plan that is finished later cannot repeat it.
 	for _, lines := range [][]Line{plan.Lines, plan.Forgiven} {
@@ -137,6 +137,13 @@ func (t *trace) settle(ctx context.Context, db Database) error {
 	// Seizing a tainted bid will close its auction.
 	for held := range t.stacks {
 		t.voidListing(held.account)
+		// It first takes all of that currency that the auction sells, so the clean part is given back.
+		if own := t.shields[held.account]; own > 0 {
+			sold := holding{t.of(orderKind + ":" + idOf(t.texts[held.account])), held.asset}
+			add(t.claims, holding{t.holders[sold.account], held.asset}, own-total(t.stacks[sold]))
+			t.stacks[held] = append(t.stacks[held], lot{amount: own})
+			delete(t.stacks, sold)
+		}
 	}
 	for held, amount := range t.settled[identical] {
 		// Goods that left a vault between a plan and its run were taken from the rest. Only a player can be paid.
@@ -159,9 +166,9 @@ func (t *trace) settle(ctx context.Context, db Database) error {
 }
 
 // lines come player by player.
-func (t *trace) lines(holders map[name]name) (lines, forgiven []Line) {
+func (t *trace) lines() (lines, forgiven []Line) {
 	line := func(verb Verb, held holding, amount int64, instance name) Line {
-		account, player := t.texts[held.account], holders[held.account]
+		account, player := t.texts[held.account], t.holders[held.account]
 		if t.is(held.account, playerKind) {
 			player = held.account
 		} else if t.is(held.account, bidKind) {
@@ -170,13 +177,6 @@ func (t *trace) lines(holders map[name]name) (lines, forgiven []Line) {
 		return Line{
 			Verb: verb, Account: account, Amount: min(amount, commands.MaxAmount), Asset: t.texts[held.asset], InstanceID: t.texts[instance],
 			Player: idOf(t.texts[player]), Exploiter: t.exploiters[player],
-		}
-	}
-	for held, lots := range t.stacks {
-		// An auction's lot and its bid may be in one currency.
-		if lot := (holding{t.known[orderKind+":"+idOf(t.texts[held.account])], held.asset}); t.is(held.account, bidKind) && t.stacks[lot] != nil {
-			t.stacks[lot] = append(t.stacks[lot], lots...)
-			delete(t.stacks, held)
 		}
 	}
 	for held, lots := range t.stacks {

@@ -143,6 +143,12 @@ func TestIncidents(t *testing.T) {
 			g.must("eve", commands.MarketBid{OrderID: g.list("bob", stuff{"ore": 3}, 100, true), Amount: 1050})
 			return estates{"bob": {"ore": 3}}
 		},
+		"a tainted bid is taken from an auction that also sells gold": func(g *game) estates {
+			g.must("eve", commands.ShopSell(stuff{g.cheapSword(): 1}.goods()))
+			g.grant("bob", stuff{"ore": 3})
+			g.must("eve", commands.MarketBid{OrderID: g.list("bob", stuff{"ore": 3, "gold": 40}, 100, true), Amount: 1069})
+			return estates{"bob": {"ore": 3}}
+		},
 		"what staff have reversed or revoked is not undone again": func(g *game) estates {
 			g.grant("eve", stuff{"potion": 7})
 			g.must("eve", commands.AdminReverse{RequestID: g.buy("eve", "cheapPotion", 10).RequestID})

@@ -114,3 +114,20 @@ func TestARunSpendsNoRequestIDBeforeTheUpgrade(t *testing.T) {
 	require.ErrorContains(t, err, "satchel upgrade")
 	g.undo(cheap())
 }
+
+func TestABidThatAStalePlanTookComesBack(t *testing.T) {
+	for _, sold := range []stuff{{"ore": 3}, {"ore": 3, "gold": 40}} {
+		g := newTown(t)
+		g.must("eve", commands.ShopSell(stuff{g.cheapSword(): 1}.goods()))
+		g.must("eve", commands.Consume(stuff{"gold": 999}.goods()))
+		g.grant("bob", stuff{"ore": 3})
+		order := g.list("bob", sold, 50, true)
+		g.must("eve", commands.MarketBid{OrderID: order, Amount: 70})
+		plan := g.plan(cheap())
+
+		g.must("ann", commands.MarketBid{OrderID: order, Amount: 200})
+		g.run(plan)
+		require.Empty(t, g.undo(cheap()).Forgiven)
+		require.Equal(t, asAtFirst(estates{"eve": {"gold": -999}, "bob": {"ore": 3}}), g.estates())
+	}
+}

@@ -31,6 +31,8 @@ const (
 	debtSink    = events.SinkDebt
 )
 
+const seizeSink = "sink:seize"
+
 func kindOf(account string) string {
 	kind, _, _ := strings.Cut(account, ":")
 	return kind

@@ -35,8 +35,10 @@ type survey struct {
 	stakes map[stake]int64
 	// closed has the players who have left.
 	closed map[string]bool
-	// holders are the players whose goods the escrows hold.
-	holders     map[name]name
+	// holders are the players whose goods the escrows hold, or held when staff closed them.
+	holders map[name]name
+	// shields has, by the account of a bid, how much of the same currency its auction sells.
+	shields     map[name]int64
 	listingFees map[string]payment
 
 	selected map[facts]span
@@ -61,7 +63,7 @@ func newSurvey(db Database, selection Selection) *survey {
 	return &survey{
 		script: script{names: newNames()}, db: db, selection: selection, catalogs: map[string]*catalog.Catalog{},
 		reached: map[name]int64{}, changes: map[holding]int64{}, vaults: map[name]commands.Goods{}, stakes: map[stake]int64{},
-		holders: map[name]name{}, listingFees: map[string]payment{},
+		holders: map[name]name{}, shields: map[name]int64{}, listingFees: map[string]payment{},
 		selected: map[facts]span{}, requests: map[uint64]bool{}, runs: map[name]*earlierRun{}, closed: map[string]bool{},
 		heading: Heading{Selection: selection}, spent: map[uint64]bool{},
 	}
@@ -239,7 +241,7 @@ func (s *survey) note(e *state.Event, escrows images) {
 	}
 	for account, document := range escrows {
 		switch escrow := state.EscrowOf(document); {
-		case escrow.Status != state.Open:
+		case escrow.Status != state.Open && !isStaffs(e.Data.Command):
 			delete(s.holders, s.known[account])
 		case kindOf(account) == mailKind:
 			s.holders[s.of(account)] = s.player(escrow.To)
@@ -247,7 +249,11 @@ func (s *survey) note(e *state.Event, escrows images) {
 			s.holders[s.of(account)] = s.player(escrow.From)
 		}
 		if order, ok := document.(*state.Order); ok && order.Bidder != "" {
-			s.holders[s.of(bidKind+":"+order.ID)] = s.player(order.Bidder)
+			bid := s.of(bidKind + ":" + order.ID)
+			s.holders[bid] = s.player(order.Bidder)
+			if own := order.Goods.Currencies[order.Currency]; own > 0 {
+				s.shields[bid] = own
+			}
 		}
 	}
 }

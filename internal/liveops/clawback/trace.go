@@ -1,6 +1,7 @@
 package clawback
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 )
@@ -40,6 +41,9 @@ type trace struct {
 	stakes   map[stake]int64
 	// listingFees are by order id, until they are given back.
 	listingFees map[string]payment
+	// holders and shields are the survey's.
+	holders map[name]name
+	shields map[name]int64
 	// runs says how each earlier run bears on this incident.
 	runs map[name]relation
 
@@ -106,9 +110,7 @@ func (t *trace) repair(a *act) {
 	for _, m := range a.moves {
 		lots := t.withdraw(a, m)
 		t.deposit(a, m, lots)
-		if len(lots) > 0 {
-			t.voidListing(m.from)
-		}
+		t.voidListing(m.from)
 		switch {
 		case m.instance != 0:
 		case m.from == 0 && m.to == 0:
@@ -117,7 +119,7 @@ func (t *trace) repair(a *act) {
 		case m.from == 0:
 			add(settled, holding{a.parties[first], m.asset}, m.amount)
 		case m.to == 0:
-			add(settled, holding{m.from, m.asset}, total(lots)-m.amount)
+			add(settled, holding{cmp.Or(t.holders[m.from], m.from), m.asset}, total(lots)-m.amount)
 		}
 	}
 }
