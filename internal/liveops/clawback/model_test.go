@@ -60,6 +60,9 @@ func (m *model) take(account, by string, s stuff) parcel {
 			if account == vault && own && pile[i] == "" {
 				m.deposited.add(by, key, -1)
 			}
+			if pile[i] != "" && m.exploiters[account] {
+				pile[i] = account
+			}
 			taken[key], m.piles[account][key] = append(taken[key], pile[i]), slices.Delete(pile, i, i+1)
 		}
 	}

@@ -149,6 +149,24 @@ func TestIncidents(t *testing.T) {
 			g.must("eve", commands.MarketBid{OrderID: g.list("bob", stuff{"ore": 3, "gold": 40}, 100, true), Amount: 1069})
 			return estates{"bob": {"ore": 3}}
 		},
+		"a sale to a friend for one coin does not clear the exploiter": func(g *game) estates {
+			g.buy("eve", "cheapPotion", 500)
+			g.sell("eve", "ann", stuff{"potion": 500}, 1)
+			g.must("ann", commands.ShopSell(stuff{"potion": 500}.goods()))
+			g.mail("ann", "eve", stuff{"gold": 5999})
+			g.claim("eve")
+			g.must("eve", commands.Consume(stuff{"gold": 6498}.goods()))
+			return estates{"ann": {"gold": -999}, "eve": {"gold": 999 - 6498}}
+		},
+		"tainted gold that improved a sword which goes back is charged": func(g *game) estates {
+			g.buy("eve", "cheapPotion", 1000)
+			g.must("eve", commands.ShopSell(stuff{"potion": 1000}.goods()))
+			sword := g.grant("ann", stuff{"sword": 1}).Created.Instances[0]
+			g.sell("ann", "eve", stuff{sword: 1}, 100)
+			g.must("eve", commands.ItemWear{InstanceID: sword, Amount: 100})
+			g.must("eve", commands.ItemRepair{InstanceID: sword})
+			return estates{"ann": {sword: 1}, "eve": {"gold": -20}}
+		},
 		"what staff have reversed or revoked is not undone again": func(g *game) estates {
 			g.grant("eve", stuff{"potion": 7})
 			g.must("eve", commands.AdminReverse{RequestID: g.buy("eve", "cheapPotion", 10).RequestID})

@@ -10,7 +10,7 @@ import (
 type holding struct{ account, asset name }
 
 // lot is an amount of tainted goods, with the player who answers for them if they are used up:
-// the exploiter, or whoever last paid for them with clean goods.
+// whoever last paid for them with clean goods, or an exploiter who has held them since.
 type lot struct {
 	amount     int64
 	answerable name
@@ -74,7 +74,12 @@ func (t *trace) play(a *act) {
 		t.deal(a)
 	case kind == upkeep && t.instances[a.about].account != 0:
 		for _, m := range a.moves {
-			add(t.claims, holding{a.parties[first], m.asset}, m.amount-total(t.withdraw(a, m)))
+			lots := t.withdraw(a, m)
+			add(t.claims, holding{a.parties[first], m.asset}, m.amount-total(lots))
+			// It will go back to its owner with what these bought.
+			if _, returns := t.lost[a.about]; returns {
+				t.useUp(m.asset, lots)
+			}
 		}
 	case kind == repairing && t.runs[a.about] != unrelated:
 		t.repair(a)
@@ -97,11 +102,14 @@ func (t *trace) voidListing(account name) {
 func (t *trace) pass(a *act, m move) {
 	lots := t.withdraw(a, m)
 	t.deposit(a, m, lots)
-	if m.to != 0 || m.instance != 0 || a.kind == confiscating || m.loss != 0 {
-		return
+	if m.to == 0 && m.instance == 0 && a.kind != confiscating && m.loss == 0 {
+		t.useUp(m.asset, lots)
 	}
+}
+
+func (t *trace) useUp(asset name, lots []lot) {
 	for _, l := range lots {
-		add(t.claims, holding{l.answerable, m.asset}, -l.amount)
+		add(t.claims, holding{l.answerable, asset}, -l.amount)
 	}
 }
 
@@ -134,7 +142,7 @@ func (t *trace) withdraw(a *act, m move) (taken []lot) {
 		}
 		if instance, tainted := t.instances[m.instance]; tainted {
 			delete(t.instances, m.instance)
-			return []lot{{1, instance.answerable}}
+			return []lot{{1, t.answerable(m.from, instance.answerable)}}
 		}
 		return nil
 	}
@@ -152,7 +160,7 @@ func (t *trace) withdraw(a *act, m move) (taken []lot) {
 		clean = 0
 	}
 	for due := min(tainted, m.amount-clean); due > 0; {
-		part := lot{min(due, lots[0].amount), lots[0].answerable}
+		part := lot{min(due, lots[0].amount), t.answerable(m.from, lots[0].answerable)}
 		taken, due = append(taken, part), due-part.amount
 		if lots[0].amount -= part.amount; lots[0].amount == 0 {
 			lots = lots[1:]
@@ -164,6 +172,14 @@ func (t *trace) withdraw(a *act, m move) (taken []lot) {
 	lower(t.balances, from, m.amount)
 	lower(t.stakes, own, m.amount-total(taken))
 	return taken
+}
+
+// answerable is an exploiter again for what has come back to them, or a sale to a friend would clear them.
+func (t *trace) answerable(holder, before name) name {
+	if t.exploiters[holder] {
+		return holder
+	}
+	return before
 }
 
 func (t *trace) deposit(a *act, m move, lots []lot) {
