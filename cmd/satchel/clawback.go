@@ -57,11 +57,14 @@ func printTotals(plan *clawback.Plan) error {
 	if found.UnnamedLoot > 0 {
 		fmt.Fprintf(os.Stderr, "warning: %d rolls in format 1 do not name their table, and were not selected: use other selectors for them\n", found.UnnamedLoot)
 	}
-	switch {
-	case found.Selected == 0:
-		fmt.Fprintln(os.Stderr, "no command that made goods matches every selector")
+	if found.Selected == 0 {
+		fmt.Fprintln(os.Stderr, "no command that made goods matches every selector: each takes one exact value, and may be given twice")
 		return nil
-	case len(plan.Lines) == 0:
+	}
+	for _, value := range found.Unmatched {
+		fmt.Fprintf(os.Stderr, "warning: %q selected nothing\n", value)
+	}
+	if len(plan.Lines) == 0 {
 		fmt.Fprintln(os.Stderr, "nothing is left to do")
 		return nil
 	}

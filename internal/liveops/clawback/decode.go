@@ -1,6 +1,7 @@
 package clawback
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -26,7 +27,7 @@ type sketch struct {
 		Catalog       string            `json:"catalog"`
 		Steps         []struct {
 			events.Step
-			Draws skipped `json:"draws"`
+			Draws []drawn `json:"draws"`
 		} `json:"steps"`
 		Replay struct {
 			After   []state.Origin `json:"after"`
@@ -40,9 +41,9 @@ type sketch struct {
 	} `json:"data"`
 }
 
-type skipped struct{}
-
-func (*skipped) UnmarshalJSONFrom(decoder *jsontext.Decoder) error { return decoder.SkipValue() }
+type drawn struct {
+	Table string `json:"table"`
+}
 
 // decode leaves to state.Decode a format 1 upgrade or repair, whose instance only an image names, and any event that it would refuse.
 func decode(encoded []byte) (*state.Event, error) {
@@ -59,6 +60,11 @@ func decode(encoded []byte) (*state.Event, error) {
 		Reason: d.Reason, Metadata: d.Metadata, Catalog: d.Catalog,
 	}
 	for _, step := range d.Steps {
+		for _, draw := range slices.Compact(step.Draws) {
+			if draw.Table != step.LootID {
+				step.Step.Draws = append(step.Step.Draws, events.Draw{Table: draw.Table})
+			}
+		}
 		e.Data.Steps = append(e.Data.Steps, step.Step)
 	}
 	effects := d.Replay.Effects

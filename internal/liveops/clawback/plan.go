@@ -50,6 +50,8 @@ type Summary struct {
 	// Selected counts steps, and Exploiters their players.
 	Selected   int64 `json:"selected"`
 	Exploiters int   `json:"exploiters"`
+	// Unmatched are the selectors' values that selected nothing, as a mistyped one would.
+	Unmatched []string `json:"unmatched,omitempty"`
 	// UnnamedLoot counts format 1 rolls, which do not say their table and so were not selected by it.
 	UnnamedLoot int64 `json:"unnamedLoot,omitzero"`
 }
@@ -118,7 +120,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 		return nil, err
 	}
 	plan := &Plan{Heading: s.heading, Summary: s.summary}
-	plan.Summary.Exploiters = len(t.exploiters)
+	plan.Summary.Exploiters, plan.Summary.Unmatched = len(t.exploiters), s.unmatched.values()
 	plan.Lines, plan.Forgiven = t.lines()
 	plan.Lines = slices.DeleteFunc(plan.Lines, func(line Line) bool { return line.Verb == Give && s.closed[line.Player] })
 	// A line that no run has sent keeps its request id, so an older plan that is finished later cannot repeat it.

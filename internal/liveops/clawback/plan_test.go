@@ -276,3 +276,12 @@ func TestLaterPlansKnowWhichRunsWereTheirs(t *testing.T) {
 	require.Empty(t, g.plan(cheap()).Lines)
 	require.Empty(t, g.plan(clawback.Selection{Offers: []string{"cheapPotion"}, Players: []string{"ann"}}).Lines)
 }
+
+func TestANestedTableIsSelectedAndAMistypedOneIsNamed(t *testing.T) {
+	g := newGame(t, 1, "\nloot:\n", "\nloot:\n  crate: {entries: [{weight: 1, loot: chest}]}\n")
+	g.must("eve", commands.LootRoll{LootID: "crate", Count: 2})
+	require.Empty(t, g.plan(clawback.Selection{Loot: []string{"crate", "chest"}}).Summary.Unmatched)
+	plan := g.undo(clawback.Selection{Loot: []string{"chets", "chest"}, Players: []string{"eve", "Eve"}})
+	require.Equal(t, []string{"chets", "Eve"}, plan.Summary.Unmatched)
+	require.Empty(t, g.estates())
+}

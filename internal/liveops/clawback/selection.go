@@ -80,6 +80,15 @@ func (s Selection) matchesEvent(f facts, when span) bool {
 		!when.last.Before(s.From) && (s.To.IsZero() || when.first.Before(s.To))
 }
 
+// drop takes out the values of a step. It leaves alone the lists that it shares with a copy.
+func (s *Selection) drop(f facts, tables []string) {
+	without := func(list []string, values ...string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(value string) bool { return slices.Contains(values, value) })
+	}
+	s.Offers, s.Loot, s.Catalogs = without(s.Offers, f.offer), without(s.Loot, tables...), without(s.Catalogs, f.catalog)
+	s.Reasons, s.Players = without(s.Reasons, f.reason), without(s.Players, f.player)
+}
+
 func allows(values []string, value string) bool {
 	return len(values) == 0 || slices.Contains(values, value)
 }

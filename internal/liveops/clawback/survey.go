@@ -42,6 +42,8 @@ type survey struct {
 	listingFees map[string]payment
 
 	selected map[facts]span
+	// unmatched has the selection's values that no selected step has had.
+	unmatched Selection
 	// requests has a hash of each selected event's request.
 	requests map[uint64]bool
 	// heading names the first selected event, and began is its time.
@@ -65,7 +67,7 @@ func newSurvey(db Database, selection Selection) *survey {
 		reached: map[name]int64{}, changes: map[holding]int64{}, vaults: map[name]commands.Goods{}, stakes: map[stake]int64{},
 		holders: map[name]name{}, shields: map[name]int64{}, listingFees: map[string]payment{},
 		selected: map[facts]span{}, requests: map[uint64]bool{}, runs: map[name]*earlierRun{}, closed: map[string]bool{},
-		heading: Heading{Selection: selection}, spent: map[uint64]bool{},
+		heading: Heading{Selection: selection}, spent: map[uint64]bool{}, unmatched: selection,
 	}
 }
 
@@ -153,9 +155,16 @@ func (s *survey) kindOfStep(ctx context.Context, e *state.Event, st step, run na
 			return dealing, err
 		}
 	}
+	tables := []string{f.loot}
+	for _, draw := range st.Draws {
+		if slices.Contains(s.selection.Loot, draw.Table) {
+			f.loot, tables = draw.Table, append(tables, draw.Table)
+		}
+	}
 	if !s.selection.matches(f, when) {
 		return dealing, nil
 	}
+	s.unmatched.drop(f, tables)
 	if earlier, seen := s.selected[f]; seen {
 		when.first = earlier.first
 	}
