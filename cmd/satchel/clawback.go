@@ -37,9 +37,7 @@ func (c clawbackPlanCommand) Run(ctx context.Context, env *service.Env) error {
 	if err := env.PingDatabase(ctx); err != nil {
 		return err
 	}
-	meter := &progressMeter{}
-	plan, err := clawback.Make(ctx, env.State(), selection, func(done, total int64) { meter.show("reading", done, total) })
-	meter.clear()
+	plan, err := makePlan(ctx, env, selection)
 	if err != nil {
 		return err
 	}
@@ -47,6 +45,12 @@ func (c clawbackPlanCommand) Run(ctx context.Context, env *service.Env) error {
 		return err
 	}
 	return printTotals(plan)
+}
+
+func makePlan(ctx context.Context, env *service.Env, selection clawback.Selection) (*clawback.Plan, error) {
+	meter := &progressMeter{}
+	defer meter.clear()
+	return clawback.Make(ctx, env.State(), selection, func(done, total int64) { meter.show("reading", done, total) })
 }
 
 func printTotals(plan *clawback.Plan) error {
@@ -118,6 +122,27 @@ func (c clawbackRunCommand) Run(ctx context.Context, env *service.Env) error {
 		return fmt.Errorf("%w\nRunning the same plan again is safe: no line applies twice", err)
 	case len(report.Shortfalls) > 0:
 		return errors.New("some lines fell short, and payments were given back all the same: plan again with the same selectors to follow what moved")
+	}
+	return reportRest(ctx, env, plan)
+}
+
+// reportRest plans again, since a take also succeeds when clean goods have replaced those that moved.
+func reportRest(ctx context.Context, env *service.Env, ran *clawback.Plan) error {
+	const mostShown = 20
+	rest, err := makePlan(ctx, env, ran.Selection)
+	if err != nil {
+		return fmt.Errorf("the plan has run, but looking for what moved since failed: %w", err)
+	}
+	for _, line := range rest.Lines[:min(mostShown, len(rest.Lines))] {
+		fmt.Println("left:", line)
+	}
+	switch {
+	case len(rest.Lines) == 0:
+		fmt.Println("nothing is left to do")
+	case ran.Edited():
+		fmt.Printf("a new plan would have %d lines: for your edits, and for any goods that have moved\n", len(rest.Lines))
+	default:
+		return fmt.Errorf("goods have moved since the plan, and %d lines are left: plan again with the same selectors, and run that", len(rest.Lines))
 	}
 	return nil
 }

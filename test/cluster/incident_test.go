@@ -156,13 +156,20 @@ func TestAMispricedOfferIsUndoneUnderTraffic(t *testing.T) {
 	require.NotContains(t, text, "player-", "a bystander is in the plan")
 	plan := d.save("plan.txt", text)
 
+	// After the plan the fence passes tainted ore on and finds clean ore, so the take from the fence succeeds.
+	d.must("fence", commands.MailSend{To: "mule", Goods: client.Items(drillOre, 20)})
+	d.must("fence", commands.Grant(client.Items(drillOre, 20)))
+
 	d.killInMidRun(plan)
-	report, _ := d.satchel("clawback", "run", plan)
+	report, _, exit := d.CLI(t, "", "clawback", "run", plan)
+	require.Equal(t, 1, exit)
+	require.Contains(t, report, "left: give   player:fence 20 item:"+drillOre)
 	require.Regexp(t, `900 currency:gold became a debt of player:eve\n[1-9]\d* lines applied, [1-9]\d* had been already, 0 fell short`, report)
+	text, _ = d.satchel(planning...)
+	report, _ = d.satchel("clawback", "run", d.save("rest.txt", text))
+	require.Contains(t, report, "nothing is left to do")
 	report, _ = d.satchel("clawback", "run", plan)
 	require.Contains(t, report, "\n0 lines applied")
-	_, totals = d.satchel(planning...)
-	require.Contains(t, totals, "nothing is left to do")
 
 	d.satchel("switch", "on", "--offer", "blade")
 	d.satchel("switch", "on", "--asset", "item:"+drillSword)
@@ -178,6 +185,7 @@ func TestAMispricedOfferIsUndoneUnderTraffic(t *testing.T) {
 	}
 	everyone := append(innocents, "eve")
 	d.all(each(everyone, commands.MailClaim{})...)
+	d.must("fence", commands.Consume(client.Items(drillOre, 20)))
 	for _, player := range d.owned(everyone...) {
 		id, currencies, debts := player.Profile.PlayerID, map[string]int64{"gold": drillGold}, map[string]int64(nil)
 		if id == "eve" {

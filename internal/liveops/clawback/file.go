@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"regexp"
 	"slices"
@@ -48,6 +49,18 @@ func (p *Plan) Write(w io.Writer) error {
 		fmt.Fprintln(out, "#", line)
 	}
 	return out.Flush()
+}
+
+// Edited reports whether lines were added, deleted or changed. A later plan differs by those too.
+func (p *Plan) Edited() bool { return p.Digest != p.digest() }
+
+// digest is the same in any order of the lines.
+func (p *Plan) digest() string {
+	var sum uint32
+	for _, line := range p.Lines {
+		sum += crc32.ChecksumIEEE([]byte(line.String()))
+	}
+	return fmt.Sprintf("%08x", sum)
 }
 
 func (l Line) title() string {

@@ -1,6 +1,7 @@
 package clawback_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,4 +66,12 @@ func TestABadPlanNamesItsLine(t *testing.T) {
 		_, err := clawback.Read(strings.NewReader(text))
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestOnlyAChangeOfItsLinesEditsAPlan(t *testing.T) {
+	plan := resold(t).plan(cheap())
+	slices.Reverse(plan.Lines)
+	require.False(t, plan.Edited())
+	plan.Lines[0].Amount++
+	require.True(t, plan.Edited())
 }

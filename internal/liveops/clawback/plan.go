@@ -42,6 +42,8 @@ type Heading struct {
 	Player    string    `json:"player,omitempty"`
 	RequestID string    `json:"requestId,omitempty"`
 	Selection Selection `json:"selection"`
+	// Digest is that of the lines as they were planned.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Summary says what planning found.
@@ -131,6 +133,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 			}
 		}
 	}
+	plan.Digest = plan.digest()
 	return plan, nil
 }
 

@@ -140,7 +140,8 @@ type outcome struct {
 // send halves a line that is too much for one command. Rejections are kept too, so a second run cuts it alike.
 func (r *runner) send(ctx context.Context, action liveops.Action, lines []Line) (outcome, error) {
 	command := action.Command(r.payloadOf(lines))
-	command.Metadata = &r.metadata
+	// An id that was mistyped in an edit swallows nothing.
+	command.Metadata, command.MustExist = &r.metadata, true
 	waiting, cancel := context.WithTimeout(ctx, answerPatience)
 	defer cancel()
 	result, err := r.sender.Do(waiting, command)

@@ -131,3 +131,11 @@ func TestABidThatAStalePlanTookComesBack(t *testing.T) {
 		require.Equal(t, asAtFirst(estates{"eve": {"gold": -999}, "bob": {"ore": 3}}), g.estates())
 	}
 }
+
+func TestAMistypedPlayerIsGivenNothing(t *testing.T) {
+	g := resold(t)
+	plan := g.plan(cheap())
+	plan.Lines = []clawback.Line{{Verb: clawback.Give, Account: "player:anne", Amount: 100, Asset: "currency:gold"}}
+	require.Contains(t, g.run(plan).Shortfalls[0].Cause, "not_found")
+	require.NotContains(t, g.estates(), "anne")
+}
