@@ -2,6 +2,7 @@ package clawback_test
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -116,6 +117,11 @@ func (m *model) payFor(goods parcel, player string, cost stuff) {
 	}
 	for key, units := range paid {
 		m.due.add(player, key, int64(len(units)-len(dirty(units))))
+	}
+	for id := range goods {
+		if isInstance(id) && slices.ContainsFunc(slices.Collect(maps.Values(m.due)), func(due stuff) bool { return due[id] > 0 }) {
+			m.useUp(paid)
+		}
 	}
 }
 
