@@ -54,7 +54,7 @@ func (d *draft) claimAll(h *haul) error {
 	}
 	var room *state.Room
 	for searches := 0; ; searches++ {
-		mails, more, err := d.oldestMail(room, maxClaimedMail-h.mails)
+		mails, more, err := d.oldestMail(h, room)
 		if err != nil {
 			return err
 		}
@@ -192,10 +192,10 @@ func (d *draft) room() *state.Room {
 	return room
 }
 
-// oldestMail lists up to most live mails that fit a room, this command's own included, and says
-// whether there may be more.
-func (d *draft) oldestMail(room *state.Room, most int) (oldest []*state.Mail, more bool, err error) {
-	playerID := d.request.PlayerID
+// oldestMail lists as many live mails that fit a room as the haul may yet take, this command's own
+// included, and says whether there may be more.
+func (d *draft) oldestMail(h *haul, room *state.Room) (oldest []*state.Mail, more bool, err error) {
+	playerID, most := d.request.PlayerID, maxClaimedMail-h.mails
 	inbox := d.world.Fitting(playerID, room)
 	mails := inbox.Mail
 	for _, id := range d.created.Mail {
@@ -224,7 +224,11 @@ func (d *draft) oldestMail(room *state.Room, most int) (oldest []*state.Mail, mo
 		case !room.Fits(mail):
 		case goods.why != nil && entries(goods.free) == 0:
 			skipped++
-		case d.claimable(&mail.Escrow) && !d.withheld(mail):
+		case d.claimable(&mail.Escrow) && d.withheld(mail):
+			if skipped++; h.obstacle == nil {
+				h.obstacle = restricted(playerID, d.restriction())
+			}
+		case d.claimable(&mail.Escrow):
 			oldest = append(oldest, mail)
 		case mail.Status == state.Open:
 			skipped++
