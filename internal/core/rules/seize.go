@@ -116,6 +116,7 @@ func (d *draft) adminSeize(c commands.AdminSeize) error {
 		edit(d, holder).Goods = rest
 	case *state.Mail:
 		d.leaveIn(holder, rest)
+		edit(d, holder).Seized = true
 	default:
 		return d.shut(holder, rest)
 	}

@@ -68,7 +68,7 @@ func (d *draft) planUndoing(original *state.Event) (*undoing, error) {
 	return u, d.checkDelivered(u.mail)
 }
 
-// checkDelivered refuses mail that ended unclaimed: its goods may never have reached the player, who would pay for them.
+// checkDelivered refuses mail that ended unclaimed or was seized from: its goods may never have reached the player, who would pay for them.
 func (d *draft) checkDelivered(ids []string) error {
 	for _, id := range ids {
 		mail, err := find[*state.Mail](d, state.KindMail, id)
@@ -77,6 +77,9 @@ func (d *draft) checkDelivered(ids []string) error {
 		}
 		if mail.Status != state.Open && mail.Status != state.Claimed {
 			return refuse(events.NotAllowed, id, "mail %q is %s, so the player may never have had its goods: use admin.revoke or `satchel clawback`", mail.Status)
+		}
+		if mail.Seized {
+			return refuse(events.NotAllowed, id, "goods were seized from mail %q, and the player would pay for them twice: use admin.seize or admin.revoke")
 		}
 	}
 	return nil

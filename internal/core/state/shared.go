@@ -143,6 +143,8 @@ type Mail struct {
 	// About is the account that the goods came from, if that was an escrow.
 	About      string `json:"about,omitempty"`
 	MessageKey string `json:"messageKey,omitempty"`
+	// Seized is set once staff have taken from it.
+	Seized bool `json:"seized,omitempty"`
 	// Sequence orders mail with equal CreatedAt. An inbox sorts by CreatedAt, Sequence and ID.
 	Sequence int64 `json:"sequence"`
 	Stamp    `bson:",inline"`
