@@ -93,6 +93,7 @@ func Serve(ctx context.Context, env *service.Env, flags Flags) error {
 			catalog.reloadOnHangup(ctx)
 			return nil
 		})
+		p.LoadPublished(ctx)
 		active := func() format.Format { return formatForAssignment(ctx, db) }
 		group := env.Kafka.Group(env.Namespace.Processors(), env.Namespace.Commands(), flags.SessionTimeout, active, env.Logger)
 		return group.Run(ctx, func(ctx context.Context, assignment stream.Assignment) {

@@ -2,6 +2,7 @@ package processor_test
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -36,7 +37,7 @@ func TestAProcessorParsesWhatIsComingInTheBackground(t *testing.T) {
 	var ready atomic.Int64
 	config := r.config()
 	config.Logger = config.Logger.Hook(zerolog.HookFunc(func(_ *zerolog.Event, _ zerolog.Level, message string) {
-		if message == "a coming catalog is ready" {
+		if strings.HasSuffix(message, "catalog is ready") {
 			ready.Add(1)
 		}
 	}))
@@ -57,6 +58,12 @@ func TestAProcessorParsesWhatIsComingInTheBackground(t *testing.T) {
 
 	r.send(staff("schedule", "admin.publish", fmt.Sprintf(`{"parts":[%q],"at":"2999-01-01T00:00:00Z"}`, part.PartID())))
 	testenv.Eventually(t, "the scheduled catalog", func() bool { return ready.Load() == 2 })
+
+	r.send(staff("cancel", "admin.unschedule", `{"version":1}`), staff("publish", "admin.publish", fmt.Sprintf(`{"parts":[%q]}`, part.PartID())))
+	require.Nil(t, r.await("publish").Error)
+	before := ready.Load()
+	processor.New(config, 1).LoadPublished(t.Context())
+	require.Greater(t, ready.Load(), before, "a starting processor parses before it has partitions")
 }
 
 func TestANewOwnerNeverGoesBackToAnOlderCatalog(t *testing.T) {

@@ -20,6 +20,18 @@ type shelf struct {
 	parser  parser
 }
 
+// LoadPublished parses the catalog in force, so that no partition waits for that once it is assigned.
+// Lanes meet any failure again, and report it.
+func (p *Processor) LoadPublished(ctx context.Context) {
+	controls, err := store.ReadControls(ctx, p.config.Store)
+	if err != nil || controls.Catalog == 0 || p.config.KeepsToFile {
+		return
+	}
+	if edition, err := p.shelf.load(ctx, p.config.Store, &controls, p.config.Catalog().Past); err == nil {
+		p.config.Logger.Info().Str("hash", edition.Hash).Msg("the published catalog is ready")
+	}
+}
+
 // load returns the version in force. earlier is what the processor used or recalled until then.
 func (s *shelf) load(ctx context.Context, db store.Store, controls *state.Controls, earlier *catalog.Catalog) (*Edition, error) {
 	s.mu.Lock()
