@@ -24,9 +24,11 @@ type Field struct {
 	// Form names a definition in schemas/goods.schema.json, or is "flag", "expiry", "time", "choice" or "steps".
 	Form     string
 	Required bool
-	Default  int64
-	Choices  []string
-	Since    format.Format
+	// Alternative marks the fields of which exactly one must be given.
+	Alternative bool
+	Default     int64
+	Choices     []string
+	Since       format.Format
 }
 
 // Describe lists the fields that a payload's reader asks for.
@@ -71,6 +73,20 @@ func (o Object) ID(name string) string {
 
 // OptionalID is empty if the field is left out.
 func (o Object) OptionalID(name string) string { return o.id(o.find(Field{Name: name, Form: "id"})) }
+
+// OneID reads ids of which exactly one must be given. The others are empty.
+func (o Object) OneID(names ...string) []string {
+	ids, given := make([]string, len(names)), 0
+	for i, name := range names {
+		if ids[i] = o.id(o.find(Field{Name: name, Form: "id", Alternative: true})); ids[i] != "" {
+			given++
+		}
+	}
+	if last := len(names) - 1; given != 1 {
+		o.Refuse("", "must have exactly one of "+strings.Join(names[:last], ", ")+" and "+names[last])
+	}
+	return ids
+}
 
 // maxCounterName leaves room for what a counter's name adds to an id.
 const maxCounterName = 160

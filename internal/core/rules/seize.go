@@ -17,11 +17,8 @@ func init() {
 		since: format.Two,
 		staff: true,
 		parse: func(o intake.Object) commands.AdminClose {
-			c := commands.AdminClose{MailID: o.OptionalID("mailId"), TradeID: o.OptionalID("tradeId"), OrderID: o.OptionalID("orderId")}
-			if len(namedHolders(c.MailID, c.TradeID, c.OrderID, "")) != 1 {
-				o.Refuse("", "must have exactly one of mailId, tradeId and orderId")
-			}
-			return c
+			ids := o.OneID("mailId", "tradeId", "orderId")
+			return commands.AdminClose{MailID: ids[0], TradeID: ids[1], OrderID: ids[2]}
 		},
 		loads: func(f *forecast, c commands.AdminClose) {
 			key := namedHolders(c.MailID, c.TradeID, c.OrderID, "")[0]
@@ -35,14 +32,11 @@ func init() {
 		since: format.Two,
 		staff: true,
 		parse: func(o intake.Object) commands.AdminSeize {
-			c := commands.AdminSeize{
-				MailID: o.OptionalID("mailId"), TradeID: o.OptionalID("tradeId"), OrderID: o.OptionalID("orderId"), GuildID: o.OptionalID("guildId"),
+			ids := o.OneID("mailId", "tradeId", "orderId", "guildId")
+			return commands.AdminSeize{
+				MailID: ids[0], TradeID: ids[1], OrderID: ids[2], GuildID: ids[3],
 				Goods: o.Goods("goods", intake.HeldGoods), Shortfall: intake.FirstOr(o, "shortfall", commands.ShortfallReject, commands.ShortfallForgive),
 			}
-			if len(namedHolders(c.MailID, c.TradeID, c.OrderID, c.GuildID)) != 1 {
-				o.Refuse("", "must have exactly one of mailId, tradeId, orderId and guildId")
-			}
-			return c
 		},
 		loads: func(f *forecast, c commands.AdminSeize) {
 			key := namedHolders(c.MailID, c.TradeID, c.OrderID, c.GuildID)[0]

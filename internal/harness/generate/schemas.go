@@ -35,6 +35,20 @@ func requiredFields(d *rules.Definition) (names []string) {
 	return names
 }
 
+// alternatives is the schema's member for fields of which exactly one must be given, if there are any.
+func alternatives(d *rules.Definition) string {
+	var each []string
+	for _, field := range intake.Describe(d.Read) {
+		if field.Alternative {
+			each = append(each, fmt.Sprintf(`{"required": [%q]}`, field.Name))
+		}
+	}
+	if len(each) == 0 {
+		return ""
+	}
+	return ",\n      \"oneOf\": [" + strings.Join(each, ", ") + "]"
+}
+
 func payloadsSchema(old string) (string, error) {
 	expiry := fmt.Sprintf(`    "expiry": {"description": "Seconds.", "type": "integer", "minimum": 1, "maximum": %d}`, intake.MaxExpirySeconds)
 	return replaceGroup(old, `(?s)"\$defs": \{\n(.*)\n  \}`, eachCommand(",\n", payloadSchema)+",\n"+expiry)
@@ -53,7 +67,7 @@ func payloadSchema(d *rules.Definition) string {
 		}
 		properties = append(properties, fmt.Sprintf("        %q: {%s}", field.Name, fieldSchema(field)))
 	}
-	return head + `"type": "object", "additionalProperties": false, "required": ` + quoted(requiredFields(d)) +
+	return head + `"type": "object", "additionalProperties": false, "required": ` + quoted(requiredFields(d)) + alternatives(d) +
 		",\n      \"properties\": {\n" + strings.Join(properties, ",\n") + "\n      }\n    }"
 }
 
@@ -84,7 +98,7 @@ func fieldSchema(field intake.Field) (members string) {
 func commandSchema(old string) (string, error) {
 	var bare []string
 	for _, d := range rules.Definitions() {
-		if len(requiredFields(d)) == 0 {
+		if len(requiredFields(d)) == 0 && alternatives(d) == "" {
 			bare = append(bare, d.Type)
 		}
 	}

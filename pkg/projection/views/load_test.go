@@ -64,6 +64,9 @@ func TestViewsEqualARecountAfterKillsAndRedelivery(t *testing.T) {
 		for _, a := range page.Assets {
 			supplies = append(supplies, verify.Supply{Asset: a.Asset, Minted: string(a.Minted), Burned: string(a.Burned), Held: string(a.Supply)})
 		}
+		for i := range report.Assets {
+			report.Assets[i].Owed = "" // the view keeps no debts
+		}
 		require.Equal(t, report.Assets, supplies)
 	})
 
