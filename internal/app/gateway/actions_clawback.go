@@ -66,6 +66,11 @@ func (g *gateway) planClawback(ctx context.Context, selection clawback.Selection
 	if unnamed := plan.Summary.UnnamedLoot; unnamed > 0 {
 		found.Warnings = append(found.Warnings, grouped("Rolls in format 1 do not name their table, so %d were not selected. Use other selectors for them.", unnamed))
 	}
+	if plan.Summary.Selected > 0 {
+		for _, value := range plan.Summary.Unmatched {
+			found.Warnings = append(found.Warnings, fmt.Sprintf("%q selected nothing.", value))
+		}
+	}
 	if len(plan.Lines) > 0 && selection.To.IsZero() && len(selection.Catalogs) == 0 {
 		found.Warnings = append(found.Warnings, "With no end time and no catalog, commands since any fix are selected too.")
 	}
@@ -103,6 +108,9 @@ func (g *gateway) previewClawback(ctx context.Context, _ liveops.Action, in claw
 	plan, err := readPlan(in)
 	if err := cmp.Or(err, g.requireFormat(ctx, "A clawback")); err != nil {
 		return desk.Effect{}, err
+	}
+	if err := plan.CheckAssets(ctx, g.db); err != nil {
+		return desk.Effect{}, desk.Refuse("The plan cannot be run: %v.", err)
 	}
 	accounts := map[string]bool{}
 	for _, line := range plan.Lines {
@@ -169,8 +177,13 @@ func (g *gateway) runClawback(ctx context.Context, order desk.Order, in clawback
 		Summary: grouped("%s applied, %d had been already, and %d fell short.", counted(report.Applied, "line"), report.Repeated, len(report.Shortfalls)),
 		Tables:  withRows(short, linesTable("Became debts", report.Debts, clawback.Charge)),
 	}
-	if len(report.Shortfalls) > 0 && err == nil {
-		effect.Warnings = []string{"Payments do not wait for goods that have moved. Plan again with the same selectors, to follow those."}
+	if err != nil {
+		return effect, err
+	}
+	// A take also succeeds when clean goods have replaced those that moved.
+	rest, err := clawback.Make(ctx, g.db, plan.Selection, nil)
+	if err == nil && len(rest.Lines) > 0 {
+		effect.Warnings = []string{fmt.Sprintf("A new plan would have %s, for goods that have moved or for your edits. Plan again with the same selectors.", counted(len(rest.Lines), "line"))}
 	}
 	return effect, err
 }

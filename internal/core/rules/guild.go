@@ -189,10 +189,15 @@ func (d *draft) guildDeposit(c commands.GuildDeposit) error {
 		return reject(events.BagFull, events.Details{ID: c.GuildID, Required: new(min(slots, maxAmount)), Limit: new(size)},
 			"the vault of guild %q has %d slots, and would need %d", c.GuildID, size, slots)
 	}
+	return d.fillVault(m.vault, goods)
+}
+
+// fillVault sets what a vault holds, within the limits that no catalog changes.
+func (d *draft) fillVault(vault *state.Vault, goods commands.Goods) error {
 	if entries(goods) > maxVaultEntries {
-		return overLimit(c.GuildID, "entries in one vault", int64(entries(goods)), maxVaultEntries)
+		return overLimit(vault.ID, "entries in one vault", int64(entries(goods)), maxVaultEntries)
 	}
-	edit(d, m.vault).Goods = goods
+	edit(d, vault).Goods = goods
 	return checkSize(d, goods, 0, maxVaultBytes, "one vault")
 }
 

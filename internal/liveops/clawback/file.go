@@ -223,7 +223,7 @@ func (l Line) check() error {
 		return fmt.Errorf("%q is not take, charge or give", l.Verb)
 	case !slices.Contains([]string{playerKind, mailKind, tradeKind, orderKind, guildKind}, kind):
 		return fmt.Errorf("the account %q has none of player:, mail:, trade:, order: or guild: at its start", l.Account)
-	case kind != playerKind && l.Verb != Take:
+	case kind != playerKind && l.Verb != Take && (l.Verb != Give || kind != guildKind || l.InstanceID != ""):
 		return fmt.Errorf("%s needs a player's account, not %q", l.Verb, l.Account)
 	case l.Amount < 1 || l.Amount > commands.MaxAmount:
 		return fmt.Errorf("the amount %d is not from 1 to %d: to do nothing, delete the line", l.Amount, int64(commands.MaxAmount))

@@ -51,7 +51,7 @@ func TestABadPlanNamesItsLine(t *testing.T) {
 		heading + "take/x player:a 1 item:x":                   `line 2: "take/x" is not`,
 		heading + "take a 1 item:x":                            `line 2: the account "a"`,
 		heading + "take player: 1 item:x":                      `line 2: the id in "player:" is empty`,
-		heading + "give guild:g 1 item:x":                      "line 2: give needs a player's account",
+		heading + "give order:o 1 item:x":                      "line 2: give needs a player's account",
 		heading + "give player:a 1,000 item:x":                 `line 2: the amount "1,000"`,
 		heading + "give player:a 1 000 item:x":                 `line 2: the asset "000"`,
 		heading + "give player:a 0 item:x":                     "line 2: the amount 0",

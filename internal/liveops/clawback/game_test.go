@@ -137,10 +137,12 @@ func (g *game) Ledger(_ context.Context, partition int, after int64, limit int) 
 	return entries, nil
 }
 
-func (g *game) Format(context.Context) (format.Format, error)   { return g.format, nil }
-func (g *game) Catalog(context.Context, string) ([]byte, error) { return g.text, nil }
-func (g *game) Begin(context.Context) (store.Tx, error)         { return g, nil }
-func (g *game) Abort(context.Context)                           {}
+func (g *game) Format(context.Context) (format.Format, error)     { return g.format, nil }
+func (g *game) Catalog(context.Context, string) ([]byte, error)   { return g.text, nil }
+func (g *game) LatestCatalog(context.Context) ([]byte, error)     { return g.text, nil }
+func (g *game) LatestCatalogHash(context.Context) (string, error) { return g.catalog.Hash, nil }
+func (g *game) Begin(context.Context) (store.Tx, error)           { return g, nil }
+func (g *game) Abort(context.Context)                             {}
 
 func (g *game) Document(_ context.Context, key state.Key) (state.Document, error) {
 	document, _ := g.world.Document(key)

@@ -19,7 +19,6 @@ type Database interface {
 	Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error)
 	Begin(ctx context.Context) (store.Tx, error)
 	Catalog(ctx context.Context, hash string) ([]byte, error)
-	store.DocumentReader
 }
 
 // Progress is told how far the work has come. It may be nil.
@@ -61,7 +60,7 @@ type Summary struct {
 // Verb is what a line does.
 type Verb string
 
-// Take removes as much as is there. Charge makes the rest a debt. Give pays a player back.
+// Take removes as much as is there. Charge makes the rest a debt. Give pays a player or a vault back.
 const (
 	Take   Verb = "take"
 	Charge Verb = "charge"
@@ -118,9 +117,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 	for a := range s.acts() {
 		t.play(a)
 	}
-	if err := t.settle(ctx, db); err != nil {
-		return nil, err
-	}
+	t.settle()
 	plan := &Plan{Heading: s.heading, Summary: s.summary}
 	plan.Summary.Exploiters, plan.Summary.Unmatched = len(t.exploiters), s.unmatched.values()
 	plan.Lines, plan.Forgiven = t.lines()
@@ -138,7 +135,7 @@ func Make(ctx context.Context, db Database, selection Selection, progress Progre
 }
 
 // settle completes the claims, and takes off them what earlier runs did.
-func (t *trace) settle(ctx context.Context, db Database) error {
+func (t *trace) settle() {
 	// Seizing a tainted bid will close its auction.
 	for held := range t.stacks {
 		t.voidListing(held.account)
@@ -151,23 +148,12 @@ func (t *trace) settle(ctx context.Context, db Database) error {
 		}
 	}
 	for held, amount := range t.settled[identical] {
-		// Goods that left a vault between a plan and its run were taken from the rest. Only a player can be paid.
-		if t.is(held.account, guildKind) {
-			guild, err := store.Find[*state.Guild](ctx, db, idOf(t.texts[held.account]))
-			if err != nil {
-				return err
-			}
-			if i := slices.IndexFunc(guild.Members, func(m state.Member) bool { return m.Role == commands.RoleOwner }); i >= 0 {
-				held.account = t.player(guild.Members[i].PlayerID)
-			}
-		}
 		add(t.claims, held, -amount)
 	}
 	for held, amount := range t.settled[overlapping] {
 		claim := t.claims[held]
 		add(t.claims, held, -min(max(amount, min(claim, 0)), max(claim, 0)))
 	}
-	return nil
 }
 
 // lines come player by player.
@@ -195,9 +181,10 @@ func (t *trace) lines() (lines, forgiven []Line) {
 	}
 	for held, claim := range t.claims {
 		switch {
-		case !t.is(held.account, playerKind):
-		case claim > 0:
+		// A vault has a claim when a stale plan took its clean goods.
+		case claim > 0 && (t.is(held.account, playerKind) || t.is(held.account, guildKind)):
 			lines = append(lines, line(Give, held, claim, 0))
+		case !t.is(held.account, playerKind):
 		case t.exploiters[held.account]:
 			lines = append(lines, line(Charge, held, -claim, 0))
 		default:

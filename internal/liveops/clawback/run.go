@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/liveops"
 	"github.com/satchel/satchel/internal/store"
 	"github.com/satchel/satchel/pkg/commands"
@@ -24,7 +25,7 @@ const (
 
 // Target is what a run reads of the namespace that it changes.
 type Target interface {
-	liveops.FormatReader
+	liveops.CatalogStore
 	Answer(ctx context.Context, request store.Request) (*store.Entry, error)
 }
 
@@ -67,6 +68,9 @@ func Run(ctx context.Context, db Target, sender liveops.Sender, plan *Plan, acti
 	if began == nil && len(plan.Lines) > 0 {
 		return &r.report, fmt.Errorf("the plan is for another namespace or database: here player %q never sent request %q", plan.Player, plan.RequestID)
 	}
+	if err := plan.CheckAssets(ctx, db); err != nil {
+		return &r.report, err
+	}
 	var done int64
 	for _, verb := range verbs {
 		group, sending := errgroup.WithContext(ctx)
@@ -96,6 +100,26 @@ func Run(ctx context.Context, db Target, sender liveops.Sender, plan *Plan, acti
 	slices.SortFunc(r.report.Shortfalls, func(a, b Shortfall) int { return compareInFile(a.Line, b.Line) })
 	slices.SortFunc(r.report.Debts, compareInFile)
 	return &r.report, err
+}
+
+// CheckAssets refuses an edited plan that would give or charge what may be a mistyped asset. As planned,
+// every asset comes from the ledger, even if a rollback has removed it since.
+func (p *Plan) CheckAssets(ctx context.Context, db liveops.CatalogStore) error {
+	if !p.Edited() {
+		return nil
+	}
+	inUse, err := liveops.ReadInUse(ctx, db, new(catalog.Catalog))
+	if err != nil {
+		return err
+	}
+	for _, line := range p.Lines {
+		kind, id := kindOf(line.Asset), idOf(line.Asset)
+		defined := kind == "item" && inUse.Catalog.Items[id] != nil || kind == "currency" && inUse.Catalog.Currencies[id] != nil
+		if !defined && line.Verb != Take && line.InstanceID == "" {
+			return fmt.Errorf("line %d: the catalog has no %q: only a plan that has not been edited may %s it", line.Number, line.Asset, line.Verb)
+		}
+	}
+	return nil
 }
 
 func compareInFile(a, b Line) int { return cmp.Or(cmp.Compare(a.Number, b.Number), compareLines(a, b)) }
@@ -180,8 +204,10 @@ func (r *runner) payloadOf(lines []Line) (playerID string, payload commands.Payl
 	}
 	id, seize := idOf(lines[0].Account), commands.AdminSeize{Goods: goods, Shortfall: commands.ShortfallForgive}
 	switch kind := kindOf(lines[0].Account); {
+	case lines[0].Verb == Give && kind == guildKind:
+		return r.first, commands.AdminRefund{Goods: goods, GuildID: id, Force: true}
 	case lines[0].Verb == Give:
-		return id, commands.AdminRefund{Goods: goods}
+		return id, commands.AdminRefund{Goods: goods, Force: true}
 	case lines[0].Verb == Charge:
 		return id, commands.AdminRevoke{Goods: goods, Shortfall: commands.ShortfallDebt}
 	case kind == playerKind:
@@ -203,7 +229,7 @@ func (r *Report) note(lines []Line, o outcome) {
 		var done int64
 		for _, p := range o.postings {
 			taken := line.Verb != Give && p.From == line.Account && kindOf(p.To) == sinkKind
-			given := line.Verb == Give && kindOf(p.To) == mailKind
+			given := line.Verb == Give && (kindOf(p.To) == mailKind || p.To == line.Account)
 			if (taken || given) && (p.InstanceID == line.InstanceID || line.InstanceID == "") && (p.Asset == line.Asset || line.InstanceID != "") {
 				done += p.Amount
 			}

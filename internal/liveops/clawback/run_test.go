@@ -104,7 +104,7 @@ func TestWhatMovedIsReportedAndTheNextPlanFollowsIt(t *testing.T) {
 	require.Contains(t, fmt.Sprint(g.plan(cheap()).Lines), "give/2 player:ann")
 	// The stale plan took ann's own potion, and clean ore from the vault. Both return.
 	g.undo(cheap())
-	require.Equal(t, asAtFirst(estates{"ann": {"gold": -10, "potion": 1}, "bob": {"ore": 10}, "guild:g": {"ore": 20}}), g.estates())
+	require.Equal(t, asAtFirst(estates{"ann": {"gold": -10, "potion": 1}, "guild:g": {"ore": 30}}), g.estates())
 }
 
 func TestARunSpendsNoRequestIDBeforeTheUpgrade(t *testing.T) {
@@ -138,4 +138,23 @@ func TestAMistypedPlayerIsGivenNothing(t *testing.T) {
 	plan.Lines = []clawback.Line{{Verb: clawback.Give, Account: "player:anne", Amount: 100, Asset: "currency:gold"}}
 	require.Contains(t, g.run(plan).Shortfalls[0].Cause, "not_found")
 	require.NotContains(t, g.estates(), "anne")
+}
+
+func TestAMistypedAssetStopsTheWholePlan(t *testing.T) {
+	g := resold(t)
+	plan, before := g.plan(cheap()), g.estates()
+	plan.Lines[len(plan.Lines)-1].Asset = "currency:glod"
+	_, err := clawback.Run(t.Context(), g, g, plan, byStaff, nil)
+	require.ErrorContains(t, err, `the catalog has no "currency:glod"`)
+	require.Equal(t, before, g.estates())
+}
+
+func TestAPaymentComesBackThoughARollbackRemovedItsDefinition(t *testing.T) {
+	g := resold(t)
+	g.grant("bob", stuff{"ore": 3})
+	g.must("bob", commands.TradeAccept{TradeID: g.must("eve", commands.TradeOffer{To: "bob", Give: stuff{g.cheapSword(): 1}.goods(), Want: stuff{"ore": 3}.goods()}).Created.Trades[0]})
+	delete(g.catalog.Items, "ore")
+	delete(g.catalog.Currencies, "gold")
+	g.undo(cheap())
+	require.Equal(t, asAtFirst(estates{"bob": {"ore": 3}}), g.estates())
 }

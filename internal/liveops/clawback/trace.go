@@ -124,6 +124,8 @@ func (t *trace) repair(a *act) {
 		case m.from == 0 && m.to == 0:
 			// It became a debt.
 			add(settled, holding{a.parties[first], m.asset}, -m.amount)
+		case m.from == 0 && t.is(m.to, guildKind):
+			add(settled, holding{m.to, m.asset}, m.amount)
 		case m.from == 0:
 			add(settled, holding{a.parties[first], m.asset}, m.amount)
 		case m.to == 0:
@@ -191,7 +193,7 @@ func (t *trace) deposit(a *act, m move, lots []lot) {
 	case m.to == 0:
 	case m.instance == 0:
 		add(t.balances, to, m.amount)
-		if t.is(m.to, guildKind) {
+		if t.is(m.to, guildKind) && m.from != 0 {
 			add(t.stakes, stake{to, a.parties[first]}, m.amount-total(lots))
 		}
 		for _, l := range lots {
