@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -41,6 +42,8 @@ var sharedBrowser = sync.OnceValues(func() (*rod.Browser, error) {
 	if err != nil {
 		return nil, err
 	}
+	// As root, Chromium raises its own priority and starves the servers of other tests.
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, chromium.PID(), 0)
 	// By default a lookup that has to wait asks again only once a second.
 	browser := rod.New().ControlURL(control).Sleeper(func() utils.Sleeper { return utils.BackoffSleeper(20*time.Millisecond, 200*time.Millisecond, nil) })
 	return browser, browser.Connect()
