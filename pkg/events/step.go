@@ -22,6 +22,10 @@ type Step struct {
 	// RequestID names the command that the step reversed, and Refunds lists the purchases in it.
 	RequestID string   `json:"requestId,omitempty"`
 	Refunds   []Refund `json:"refunds,omitempty"`
+	// CatalogVersion is the one that the step published, scheduled or put in force.
+	CatalogVersion int64 `json:"catalogVersion,omitzero"`
+	// BroadcastID is the one that the step sent.
+	BroadcastID string `json:"broadcastId,omitempty"`
 	// Payload is that of a command for the whole namespace, which no posting tells of, unless it is
 	// over 4 KiB or a catalog's text.
 	Payload json.RawMessage `json:"payload,omitempty"`

@@ -90,6 +90,7 @@ func (d *draft) adminBroadcast(c commands.AdminBroadcast) error {
 		ID: d.newID(state.KindMail, &d.created.Mail), Number: broadcasts.Last() + 1, Goods: goods, MessageKey: c.MessageKey,
 		MinLevel: c.MinLevel, MaxLevel: c.MaxLevel, CreatedAt: d.Now, ExpiresAt: d.deadline(c.ExpiresInSeconds),
 	})
+	d.steps[d.current].BroadcastID = list[len(list)-1].ID
 	list, err = d.makeRoom(list)
 	edit(d, cmp.Or(broadcasts, &state.Broadcasts{ID: state.BroadcastsID})).List = list
 	return err

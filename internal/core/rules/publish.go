@@ -140,6 +140,7 @@ func (d *draft) publish(c commands.AdminPublish) error {
 		Number: controls.Published, Hash: hash, Parts: c.Parts, PublishedAt: d.Now, Actor: d.request.Actor, Reason: d.request.Reason,
 	}
 	d.create(version)
+	d.steps[d.current].CatalogVersion = version.Number
 	if later {
 		return d.schedule(controls, version, at)
 	}
@@ -251,7 +252,10 @@ func (d *draft) startScheduled(version *state.CatalogVersion) error {
 	case !d.forNamespace():
 		return refuse(events.NotAllowed, id, "version %s of the catalog starts under another id")
 	}
-	_, err := d.currentControls()
+	controls, err := d.currentControls()
+	if err == nil {
+		d.steps[d.current].CatalogVersion = controls.Catalog
+	}
 	return err
 }
 
@@ -283,7 +287,7 @@ func (d *draft) rollback(c commands.AdminRollback) error {
 	if !version.Used {
 		return refuse(events.NotAllowed, version.Key().ID, "version %s of the catalog has never been in force")
 	}
-	controls.Coming = nil
+	controls.Coming, d.steps[d.current].CatalogVersion = nil, version.Number
 	d.putInForce(controls, version)
 	return nil
 }
