@@ -20,7 +20,7 @@ const lists = { offers: "Offers", loot: "Loot tables", catalogs: "Catalog hashes
 function selectorFields(selectors) {
   const time = (/** @type {string} */ name) => h("input", { name, type: "datetime-local", step: 1, value: localTime(selectors[name] ?? "") });
   return h("div", { class: "selectors" },
-    Object.entries(lists).map(([name, label]) => field(label, h("textarea", { name, rows: 1, spellcheck: "false" }, selectors[name]))),
+    Object.entries(lists).map(([name, label]) => field(label, Object.assign(h("textarea", { name, rows: 1, spellcheck: "false" }), { value: selectors[name] ?? "" }))),
     field("From", time("from"), "Without it, all history is read."),
     field("Before", time("to"), "Goods are followed to the present."));
 }

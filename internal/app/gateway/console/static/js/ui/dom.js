@@ -5,11 +5,19 @@
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
 /**
+ * Spells out the marks that change the direction of text. One in an id would turn round the rest of its line, amounts included.
+ * @param {string} text
+ */
+function plain(text) {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+}
+
+/**
  * @param {Content[]} content
  * @returns {(Node | string)[]}
  */
 export function nodes(...content) {
-  return content.flatMap((part) => (Array.isArray(part) ? nodes(...part) : typeof part === "string" || part instanceof Node ? part : []));
+  return content.flatMap((part) => (Array.isArray(part) ? nodes(...part) : typeof part === "string" ? plain(part) : part instanceof Node ? part : []));
 }
 
 /**
