@@ -233,7 +233,7 @@ func (d helpdesk) checkTransfers() {
 	d.find("[aria-label=Transfers] tbody tr:nth-child(1)", "9,000,000")
 	d.find("[aria-label=Transfers] tbody tr:nth-child(2)", "mail pending")
 	d.find("[aria-label=Transfers] tbody tr:nth-child(3)", "trade pending")
-	d.shows("draws only 150")
+	d.shows("draws only 25")
 	d.click("button", "Load more")
 	d.rows("Transfers", 300)
 	d.click("[aria-label=Transfers] tbody tr:last-child a", "whale")

@@ -7,8 +7,10 @@ import { badge, card, empty, emptyView, exportButton, filters, heading, pagedTab
 
 /** @import { Column } from "../ui/parts.js" */
 
-/** More would be a tangle in the graph. */
 const pageSize = 150;
+
+/** More would be a tangle in the graph. */
+const accountsDrawn = 24;
 
 /** @type {Column<Api.Transfer>[]} */
 const columns = [
@@ -23,16 +25,18 @@ const columns = [
 ];
 
 /**
- * The graph has no place for a transfer whose path from the start is not among those given.
+ * Grows the graph from the start, each time by the largest transfer that reaches one more account.
  * @param {string} start
  * @param {Api.Transfer[]} transfers
  */
 function connected(start, transfers) {
   const reached = new Set([start]);
-  for (const account of reached) {
-    for (const { from, to } of transfers) if (from === account || to === account) reached.add(from).add(to);
+  while (reached.size <= accountsDrawn) {
+    const next = transfers.find(({ from, to }) => reached.has(from) !== reached.has(to));
+    if (!next) break;
+    reached.add(next.from).add(next.to);
   }
-  return transfers.filter(({ from }) => reached.has(from));
+  return transfers.filter(({ from, to }) => reached.has(from) && reached.has(to));
 }
 
 /**
