@@ -53,7 +53,7 @@ func checkGameActions(t *testing.T, o *office) {
 	}{
 		{"publish", incident.publish}, {"switch off", incident.switchOff}, {"schedule and roll back", incident.rollBack},
 		{"claw back", incident.clawBack}, {"mail a list", incident.mailList}, {"broadcast", incident.broadcast},
-		{"lower roles", incident.refuseLowerRoles}, {"tidy up", incident.tidyUp}, {"escrows", incident.emptyEscrows},
+		{"lower roles", incident.refuseLowerRoles}, {"tidy up", incident.tidyUp}, {"the log", incident.readLog}, {"escrows", incident.emptyEscrows},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { i.t = t; step.play(i) }) {
 			return
@@ -149,6 +149,9 @@ func (i incident) switchOff() {
 	i.closeDialog()
 	i.find("tr", "eve@studio.example")
 	require.ErrorIs(i.t, i.buyPotions("007", 1).Error, events.Disabled)
+	require.NoError(i.t, i.Navigate(i.url+"/console/#/player?id=007&tab=progress"))
+	i.click("[aria-label=Offers] a", "switched off")
+	i.loaded("Switches")
 	listed := read[struct{ Commands []string }](i.t, i.rig, switchesRoute).Commands
 	require.Contains(i.t, listed, "shop.buy")
 	require.NotContains(i.t, listed, "admin.switch")
@@ -166,12 +169,35 @@ func (i incident) rollBack() {
 	require.NoError(i.t, err)
 	waiting := i.signIn(i.t, "ed", "economy").act(i.t, "publish", string(upload))
 	seen := decode[desk.Preview](i.t, i.second.call(i.t, "/v1/jobs/{jobId}/preview", "", "jobId", waiting.ID)).Seen
+	i.submit("#top input[type=search]", waiting.ID)
+	i.find("[aria-label=State]", "waits for approval")
+	i.click("#top nav a", "Game")
+	i.openTab("Catalog")
 
 	i.preview("Roll back", "Version 3 is still scheduled")
 	i.find("dialog tr", "12 gold30 gold")
 	i.askAndApprove()
 	i.second.call(i.t, "/v1/jobs/{jobId}/approve", `{"seen":"`+seen+`"}`, "jobId", waiting.ID).is(i.t, http.StatusConflict, "no longer the one shown")
 	require.Equal(i.t, []string{liveops.Scheduled, liveops.Replaced, liveops.InForce}, i.statuses())
+}
+
+func (i incident) readLog() {
+	// A mark of direction in a label must not turn round what follows it.
+	_, complaints, exit := i.env.CLI(i.t, "", "switch", "on", "--offer", "starter", "--actor", "root\u202e", "--reason", "drill")
+	require.Zero(i.t, exit, complaints)
+	i.settle(i.t)
+	for _, address := range []string{"/staff", "/player?tab=history&id=" + commands.NamespacePlayerID} {
+		require.NoError(i.t, i.Navigate(i.url+"/console/#"+address))
+		for _, deed := range []string{
+			"Switched off the offer potion", "Published catalog version 2", "Scheduled catalog version 3 for",
+			"Rolled back to catalog version 1", "Unscheduled catalog version 3", `root\u202e`,
+		} {
+			i.find("tr", deed)
+		}
+		sent := read[page[struct{ ID string }]](i.t, i.rig, broadcastsRoute).Items[0].ID
+		i.find("tr", "Sent broadcast "+sent)
+		i.find("tr", "Withdrew broadcast "+sent)
+	}
 }
 
 func (i incident) clawBack() {

@@ -42,6 +42,7 @@ func checkPlayerActions(t *testing.T, o *office) {
 	support.find("dialog .badge", "done")
 	support.closeDialog()
 	support.find(".stats", "1,025")
+	support.find("button:focus", "Grant")
 
 	// An edit takes the effect away, and a large action waits for someone else.
 	support.preview("Send mail", "5 gold", "asset", "currency:gold", "amount", "5", "days", "3")
@@ -55,7 +56,7 @@ func checkPlayerActions(t *testing.T, o *office) {
 		b.loaded("mail")
 	}
 	for b, buttons := range map[tab]int{viewer: 0, support: 1, economy: 2} {
-		found, err := b.Elements("main .card button")
+		found, err := b.Elements("main .card button:not(.copyable *)")
 		require.NoError(t, err)
 		require.Len(t, found, buttons)
 	}
@@ -147,7 +148,8 @@ func checkPlayerActions(t *testing.T, o *office) {
 		viewer.find("[aria-label=Log] tr", deed)
 		viewer.find("[aria-label=Log] tr", actor)
 	}
-	o.call(t, staffLogRoute+".csv", readToken, "", "actor", "root").is(t, http.StatusOK, "admin.switch")
+	o.call(t, staffLogRoute+".csv", readToken, "", "actor", "root").is(t, http.StatusOK, `""id"":""potion""`)
+	o.call(t, staffLogRoute+".csv", readToken, "", "type", "player.close").is(t, http.StatusOK, ",ana@studio.example,")
 	for _, entry := range list[query.Entry](t, o.rig, staffLogRoute) {
 		require.Regexp(t, `^root$|@studio.example$`, entry.Actor)
 	}

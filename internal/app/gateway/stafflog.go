@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/satchel/satchel/internal/views/query"
@@ -31,7 +33,22 @@ func (g *gateway) addStaffLogRoutes() {
 	get(g, route, "listStaffLog", about, func(ctx context.Context, in *staffLogInput) (page[query.Entry], error) {
 		return g.readHistory(ctx, in.history(), in.Paging)
 	})
-	export(g, route, "exportStaffLog", about, historySheet, func(ctx context.Context, in *StaffFilter, cursor string) (page[query.Entry], error) {
+	export(g, route, "exportStaffLog", about, staffSheet, func(ctx context.Context, in *StaffFilter, cursor string) (page[query.Entry], error) {
 		return g.readHistory(ctx, in.history(), Paging{query.MaxPageSize, cursor})
 	})
+}
+
+// staffSheet adds who approved, and the steps, which alone say what a command for the whole game did.
+var staffSheet = sheet[query.Entry]{
+	header: slices.Concat(historySheet.header, []string{"approvedBy", "steps"}),
+	rows: func(e query.Entry) [][]string {
+		rows := historySheet.rows(e)
+		for i := range rows {
+			rows[i] = append(rows[i], textCell(e.ApprovedBy), "")
+		}
+		if steps, err := json.Marshal(e.Steps); err == nil && len(e.Steps) > 0 {
+			rows[0][len(rows[0])-1] = textCell(string(steps))
+		}
+		return rows
+	},
 }

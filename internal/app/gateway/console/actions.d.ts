@@ -13,7 +13,11 @@ declare namespace Api {
   }
 
   interface Entry { approvedBy?: string }
-  interface CommandStep { payload?: Record<string, unknown> }
+  interface GlobalPayload {
+    kind?: string; id?: string; off?: boolean; at?: string; version?: number; playerId?: string; broadcastId?: string;
+    goods?: Goods; messageKey?: string; minLevel?: number; maxLevel?: number; expiresInSeconds?: number;
+  }
+  interface CommandStep { payload?: GlobalPayload; catalogVersion?: number; broadcastId?: string }
 
   interface Routes {
     "staff/log": Page<Entry>;

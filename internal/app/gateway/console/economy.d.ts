@@ -12,7 +12,7 @@ declare namespace Api {
   interface Catalog { offers?: { id: string }[]; loot?: { id: string; entries?: { pity?: Pity }[] }[] }
 
   interface Offer {
-    offerId: string; price: Goods; gives: Goods; loot?: string; until?: string;
+    offerId: string; price: Goods; gives: Goods; loot?: string; until?: string; disabled?: boolean;
     left?: number; resetsAt?: string; unmet?: { message: string };
   }
   interface Counter { name: string; value: number; limit?: number; resetsAt?: string; readyAt?: string }

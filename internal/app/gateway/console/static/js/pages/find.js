@@ -1,6 +1,7 @@
 // Everything that an id could mean.
-import { get } from "../api.js";
+import { ApiError, get } from "../api.js";
 import { link } from "../route.js";
+import { hasRole } from "../session.js";
 import { h } from "../ui/dom.js";
 import { isBehind } from "../ui/freshness.js";
 import { playerLink } from "../ui/names.js";
@@ -14,11 +15,23 @@ function requestCard(entry) {
     h("a", { class: "button", href: link("player", { id, tab: "history", to: new Date(Date.parse(time) + 1).toISOString() }) }, "Open in History"));
 }
 
+/**
+ * A job that waits, or that sends many commands, has no request of its id.
+ * @param {string} jobId
+ */
+async function isJob(jobId) {
+  return hasRole("viewer") && get("jobs/{jobId}", { jobId }).then(() => true, (/** @type {unknown} */ error) => {
+    if (error instanceof ApiError && [404, 422].includes(error.status)) return false;
+    throw error;
+  });
+}
+
 /** @param {Record<string, string>} params */
 export async function findPage({ id = "" }) {
   if (!id) return [heading("Find", "No id"), empty("Type an id into Find")];
   const address = location.hash;
   const { items, truncated, incomplete } = await get("find", { id });
+  if (!items.length && (await isJob(id))) items.push({ kind: "job", id });
   const pages = items.filter(({ entry }) => !entry);
   if (items.length === 1 && pages[0] && !pages[0].by && location.hash === address) {
     // Replacing keeps Back from landing here and leaving again.

@@ -25,8 +25,7 @@ export function columns(playerId) {
         entry.outcome && badge(entry.outcome, entry.outcome === "upgraded" ? "good" : "warn"),
         [...new Set(entry.notices?.map(({ kind }) => kind))].map((kind) => badge(kind, "warn"))),
       stepsText(entry),
-      labels(entry),
-      reverseButton(entry, playerId),
+      labels(entry, reverseButton(entry, playerId)),
     ]],
     ["Effect", (entry) => effects(entry, playerId)],
   ];

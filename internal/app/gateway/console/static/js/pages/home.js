@@ -6,7 +6,7 @@ import { assetName, catalog, playerLink } from "../ui/names.js";
 import { card, emptyView, heading, later, table } from "../ui/parts.js";
 
 export function findForm() {
-  const input = h("input", { type: "search", name: "id", required: true, autocomplete: "off", "aria-label": "Find", placeholder: "Player, request or any other id" });
+  const input = h("input", { type: "search", name: "id", required: true, autocomplete: "off", "aria-label": "Find", placeholder: "Any id" });
   const form = h("form", { class: "find", role: "search" }, input, h("button", { class: "primary" }, "Find"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();

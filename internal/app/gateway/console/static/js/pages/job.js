@@ -5,6 +5,7 @@ import { hasRole, session } from "../session.js";
 import { h, nodes } from "../ui/dom.js";
 import { caution, effectView, jobView, watch } from "../ui/effect.js";
 import { when } from "../ui/format.js";
+import { copyable } from "../ui/ids.js";
 import { card, facts, heading, later } from "../ui/parts.js";
 
 /** @import { Content } from "../ui/dom.js" */
@@ -66,7 +67,7 @@ export async function jobPage({ id }) {
         card(job.approvedBy ? "What was approved" : "What was asked for", h("div", { class: "effect stack padded" }, effectView(job.effect)))),
       card("People", facts([
         ["Asked by", job.askedBy.name], ["At", when(job.askedAt)], ["Reason", job.reason],
-        ["Approved by", job.approvedBy], ["Ended by", job.declinedBy], ["Id", h("code", {}, job.id)],
+        ["Approved by", job.approvedBy], ["Ended by", job.declinedBy], ["Id", copyable(job.id)],
       ]))),
   ];
 }

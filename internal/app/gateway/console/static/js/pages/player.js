@@ -132,6 +132,6 @@ export async function playerPage(params) {
       ["Version", amount(bag.version)],
     ]),
     h("nav", { class: "tabs" }, tabs.map(({ name, label }) => h("a", { href: link("player", { id, tab: name }), "aria-current": name === tab && "page" }, label))),
-    tabs.find(({ name }) => name === tab)?.draw(bag, params),
+    tabs.find(({ name }) => name === tab)?.draw(bag, params) ?? empty("There is no such tab"),
   ];
 }

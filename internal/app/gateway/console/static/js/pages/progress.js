@@ -15,7 +15,8 @@ const aside = (text) => h("span", { class: "muted" }, text);
 const oddsLink = (lootId) => h("a", { href: link("economy", { tab: "odds", lootId }) }, lootId);
 
 /** @param {Api.Offer} offer */
-function standing({ left, unmet }) {
+function standing({ left, unmet, disabled }) {
+  if (disabled) return h("a", { href: link("game") }, badge("switched off", "bad"));
   if (left === 0) return badge("limit reached", "warn");
   return unmet ? [badge("not eligible", "warn"), h("div", { class: "muted small" }, unmet.message)] : badge("open", "good");
 }
@@ -71,6 +72,6 @@ export function progressTab({ playerId }) {
     card("Offers", later(async () => {
       const { items } = await get("players/{playerId}/offers", { playerId });
       return items.length ? table(items, offerColumns) : empty("No offer is open");
-    }), h("span", { class: "muted small" }, "Open does not mean that the player can pay.")),
+    }), h("span", { class: "muted small" }, "An open offer still needs its price, and a player who is not restricted.")),
   ];
 }

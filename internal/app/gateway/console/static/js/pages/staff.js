@@ -6,7 +6,8 @@ import { h } from "../ui/dom.js";
 import { stateBadge } from "../ui/effect.js";
 import { effects, stepsText } from "../ui/effects.js";
 import { when } from "../ui/format.js";
-import { goodsList, playerLink } from "../ui/names.js";
+import { copyable } from "../ui/ids.js";
+import { playerLink } from "../ui/names.js";
 import { badge, card, empty, emptyView, exportButton, filters, heading, later, pagedTable, table } from "../ui/parts.js";
 
 /** @import { Column } from "../ui/parts.js" */
@@ -35,12 +36,6 @@ function jobs(over, whenEmpty) {
 /** The player id of commands for the whole game. */
 const namespace = "satchel:namespace";
 
-/** @param {Record<string, unknown>} payload */
-function payloadLines(payload) {
-  return Object.entries(payload).filter(([name]) => !["parts", "replaces"].includes(name))
-    .map(([name, value]) => (name === "goods" ? goodsList(/** @type {Api.Goods} */ (value)) : h("div", {}, h("span", { class: "muted" }, `${name} `), String(value))));
-}
-
 /** @type {Column<Api.Entry>[]} */
 const logColumns = [
   ["Time", ({ time }) => h("span", { class: "muted" }, when(time))],
@@ -50,9 +45,10 @@ const logColumns = [
     h("div", { class: "row" }, h("b", {}, entry.command), entry.error && badge(entry.error.code, "bad")),
     entry.playerId !== namespace && h("div", {}, "for ", playerLink(entry.playerId)),
     stepsText(entry),
+    h("div", { class: "muted small" }, "request ", copyable(entry.requestId, "request id")),
   ]],
   ["Reason", ({ reason }) => reason],
-  ["Effect", (entry) => [effects(entry, entry.playerId), entry.steps?.map(({ payload = {} }) => payloadLines(payload))]],
+  ["Effect", (entry) => effects(entry, entry.playerId)],
 ];
 
 /** @param {Record<string, string>} params */

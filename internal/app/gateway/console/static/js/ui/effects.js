@@ -3,6 +3,7 @@ import { link } from "../route.js";
 import { capped } from "./cut.js";
 import { h } from "./dom.js";
 import { amount, brief, when } from "./format.js";
+import { globalText } from "./global.js";
 import { copyable } from "./ids.js";
 import { accountLink, assetName, instanceLink, itemName, playerLink } from "./names.js";
 import { badge } from "./parts.js";
@@ -24,10 +25,13 @@ export function sentBy({ command, playerId, actor }, reader) {
   return playerId !== reader && [actor ? `by ${actor} for ` : "by ", playerLink(playerId)];
 }
 
-/** @param {Api.EventRef & {onceKey?: string}} event */
-export function labels({ reason, actor, requestId, onceKey }) {
-  const text = [reason && `reason ${reason}`, actor && `actor ${actor}`, onceKey && `once key ${onceKey}`].filter(Boolean).join(" · ");
-  return h("div", { class: "muted small" }, text && h("div", {}, text), "request ", copyable(requestId, "request id"));
+/**
+ * @param {Api.EventRef & {onceKey?: string, approvedBy?: string}} event
+ * @param {Content} [beside] the request's id
+ */
+export function labels({ reason, actor, approvedBy, requestId, onceKey }, beside) {
+  const text = [reason && `reason ${reason}`, actor && `actor ${actor}`, approvedBy && `approved by ${approvedBy}`, onceKey && `once key ${onceKey}`].filter(Boolean).join(" · ");
+  return h("div", { class: "muted small" }, text && h("div", {}, text), "request ", copyable(requestId, "request id"), beside);
 }
 
 /**
@@ -78,7 +82,7 @@ function drawText({ table, entry, goods = {}, loot, pity, duplicate, replaced = 
 
 /** @param {Api.CommandStep} step */
 function stepText({ command, offerId, recipeId, lootId, count = 0, requestId }) {
-  return [command, offerId ?? recipeId ?? lootId ?? requestId, count > 1 && `× ${amount(count)}`].filter(Boolean).join(" ");
+  return [command, offerId ?? recipeId ?? lootId ?? (requestId && `undoes ${requestId}`), count > 1 && `× ${amount(count)}`].filter(Boolean).join(" ");
 }
 
 /**
@@ -104,11 +108,12 @@ function fact(type) {
  * @param {Api.Entry} entry
  * @param {string} playerId
  */
-export function effects({ type, postings = [], instances = [], changes = [], steps = [], notices = [], omittedPostings, error }, playerId) {
+export function effects({ type, time, postings = [], instances = [], changes = [], steps = [], notices = [], omittedPostings, error }, playerId) {
   if (error) return h("span", { class: "muted" }, error.message);
   const draws = steps.flatMap((step) => step.draws ?? []);
   const named = new Set([...postings.flatMap(({ instanceId, from, to }) => [instanceId, from, to]), ...changes.flatMap(({ id, of }) => [id, `guild:${of}`])]);
   const lines = [
+    ...steps.map((step) => globalText(step, time)).filter(Boolean).map((text) => h("div", {}, text)),
     ...postings.map((posting) => movement(posting, `player:${playerId}`)),
     ...changes.map((change) => h("div", {}, changeText(change))),
     // An entry that the first release wrote has no changes.
