@@ -36,6 +36,14 @@ func (c *crowd) someone() string {
 	return id
 }
 
+// member is mostly someone on the guild's roster.
+func (c *crowd) member(guildID string) string {
+	if guild, ok := c.stored.Documents[state.Key{Kind: state.KindGuild, ID: guildID}].(*state.Guild); ok && len(guild.Members) > 0 && !c.chance(4) {
+		return oneOf(c, guild.Members...).PlayerID
+	}
+	return c.someone()
+}
+
 func (c *crowd) amount(most int64) int64 {
 	if c.chance(60) {
 		return cmds.MaxAmount
@@ -170,6 +178,12 @@ func (c *crowd) next() cmds.Command {
 	command.Payload = c.payload(command.PlayerID)
 	if c.chance(6) {
 		command.Payload = c.improvise(command.PlayerID)
+	}
+	switch payload := command.Payload.(type) {
+	case cmds.GuildSetMember:
+		command.PlayerID = c.member(payload.GuildID)
+	case cmds.GuildWithdraw:
+		command.PlayerID = c.member(payload.GuildID)
 	}
 	if c.chance(5) {
 		// Repeating a step is the shortest way to spend one thing twice.
