@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/recovery/verify"
@@ -88,7 +89,8 @@ func checkViews(ctx context.Context, c *cluster, report *verify.Report) error {
 	for _, a := range page.Assets {
 		viewed = append(viewed, verify.Supply{Asset: a.Asset, Minted: a.Minted.Int().String(), Burned: a.Burned.Int().String(), Held: string(a.Supply)})
 	}
-	if diff := cmp.Diff(report.Assets, viewed); diff != "" {
+	// The view keeps no debts.
+	if diff := cmp.Diff(report.Assets, viewed, cmpopts.IgnoreFields(verify.Supply{}, "Owed")); diff != "" {
 		return fmt.Errorf("the supply differs (- verify, + the economy view):\n%s", diff)
 	}
 	say("the views have caught up, and agree on the supply of %d assets", len(viewed))

@@ -1,16 +1,20 @@
 package stores
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
 	"github.com/satchel/satchel/internal/log/stream/streamtest"
 	"github.com/satchel/satchel/internal/log/topics"
+	"github.com/satchel/satchel/pkg/commands"
 )
 
 // stoppedClock gives both databases' lanes the same time.
@@ -42,6 +46,7 @@ func compare(t *testing.T, catalogFile string) {
 	}
 	lane := first.Serve(t)
 	known := knownValues(first.Play(t, 13, 1500))
+	operate(t, first)
 	lane.Stop()
 	wantEvents, onMongo := events(), startGateway(t, first)
 
@@ -57,4 +62,19 @@ func compare(t *testing.T, catalogFile string) {
 		require.Equal(t, wantEvents[i], event)
 	}
 	startGateway(t, second).requireSameAs(t, onMongo, known)
+}
+
+// operate gives the routes of live operations something to show.
+func operate(t *testing.T, r *rig.Rig) {
+	_, text, err := catalog.Read(r.CatalogFile)
+	require.NoError(t, err)
+	was, now := commands.AdminUpload{Text: string(text)}, commands.AdminUpload{Text: strings.Replace(string(text), "cap: ", "cap: 1", 1)}
+	for i, payload := range []commands.Payload{
+		was, commands.AdminPublish{Parts: []string{was.PartID()}}, now, commands.AdminPublish{Parts: []string{now.PartID()}},
+		commands.AdminSwitch{Kind: commands.SwitchCommand, ID: "shop.buy", Off: true},
+		commands.AdminBroadcast{Goods: commands.Goods{Currencies: map[string]int64{"gold": 5}}},
+	} {
+		command := commands.Command{RequestID: fmt.Sprint("staff-", i), PlayerID: commands.NamespacePlayerID, Actor: "gm", Reason: "test", Payload: payload}
+		require.Nil(t, r.Send(t, command).Error, payload.CommandType())
+	}
 }

@@ -75,7 +75,10 @@ func (g gateway) pages(t *testing.T, target string) (all []reply) {
 type parameter struct {
 	Name, In string
 	Required bool
-	Schema   struct{ Enum []string }
+	Schema   struct {
+		Enum []string
+		Type string
+	}
 }
 
 // aboutTheInstallation are the routes whose answers do not follow from the commands.
@@ -112,7 +115,9 @@ func targets(t *testing.T, path string, parameters []parameter, known map[string
 	all, filters := []string{path + "?"}, []string{""}
 	for _, p := range parameters {
 		values := p.Schema.Enum
-		if values == nil {
+		if p.Name == "to" && p.Schema.Type == "integer" {
+			values = known["version"]
+		} else if values == nil {
 			values = known[p.Name]
 		}
 		if !p.Required && p.Name != "limit" && p.Name != "to" {
@@ -151,7 +156,7 @@ func knownValues(played []traffic.Answer) map[string][]string {
 	known := map[string][]string{
 		"asset": {"currency:gold", "item:1001", "item:3001"}, "currency": {"gold"}, "templateId": {"3001", "1002"},
 		"type": {"shop.buy", "satchel.command.rejected"}, "hops": {"3"}, "pending": {"true"}, "minAmount": {"2"}, "maybe": {"true"}, "minPrice": {"100"}, "auction": {"true"},
-		"limit": {"17"}, "to": {time.Now().Add(30 * time.Minute).UTC().Format(time.RFC3339)},
+		"limit": {"17"}, "version": {"1", "2"}, "to": {time.Now().Add(30 * time.Minute).UTC().Format(time.RFC3339)},
 	}
 	note := func(name string, values ...string) {
 		for _, value := range values {
