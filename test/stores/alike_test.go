@@ -1,8 +1,7 @@
 package stores
 
 import (
-	"fmt"
-	"strings"
+	"bytes"
 	"testing"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/satchel/satchel/internal/core/catalog"
 	"github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
+	"github.com/satchel/satchel/internal/liveops"
 	"github.com/satchel/satchel/internal/log/stream/streamtest"
 	"github.com/satchel/satchel/internal/log/topics"
 	"github.com/satchel/satchel/pkg/commands"
@@ -68,13 +68,12 @@ func compare(t *testing.T, catalogFile string) {
 func operate(t *testing.T, r *rig.Rig) {
 	_, text, err := catalog.Read(r.CatalogFile)
 	require.NoError(t, err)
-	was, now := commands.AdminUpload{Text: string(text)}, commands.AdminUpload{Text: strings.Replace(string(text), "cap: ", "cap: 1", 1)}
-	for i, payload := range []commands.Payload{
-		was, commands.AdminPublish{Parts: []string{was.PartID()}}, now, commands.AdminPublish{Parts: []string{now.PartID()}},
-		commands.AdminSwitch{Kind: commands.SwitchCommand, ID: "shop.buy", Off: true},
-		commands.AdminBroadcast{Goods: commands.Goods{Currencies: map[string]int64{"gold": 5}}},
-	} {
-		command := commands.Command{RequestID: fmt.Sprint("staff-", i), PlayerID: commands.NamespacePlayerID, Actor: "gm", Reason: "test", Payload: payload}
-		require.Nil(t, r.Send(t, command).Error, payload.CommandType())
-	}
+	staff := liveops.Action{RequestID: "staff", Actor: "gm", Reason: "test"}
+	raised := liveops.Publication{Text: bytes.Replace(text, []byte("cap: "), []byte("cap: 1"), 1)}
+	require.NoError(t, liveops.Publish(t.Context(), r.Store, r.Client, staff.Part("publish"), raised))
+	shop := commands.AdminSwitch{Kind: commands.SwitchCommand, ID: "shop.buy", Off: true}
+	require.NoError(t, liveops.Switch(t.Context(), r.Store, r.Client, staff.Part("switch"), shop))
+	gift := commands.AdminBroadcast{Goods: commands.Goods{Currencies: map[string]int64{"gold": 5}}}
+	_, err = liveops.Broadcast(t.Context(), r.Client, staff.Part("broadcast"), gift)
+	require.NoError(t, err)
 }
