@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/views/copies"
 )
@@ -21,6 +22,9 @@ const (
 	// the other, so a rebuild reads on its own until it is this close.
 	nearRecords = 40_000
 	fetchWait   = 500 * time.Millisecond
+	// fetchInterval gathers a trickle of events into fewer fetches, each of which costs a broker
+	// some work for every partition.
+	fetchInterval = commitInterval / 2
 )
 
 // feeds fetches and decodes each event once for all the copies that are near one another.
@@ -149,6 +153,13 @@ func (f *follower) take(ctx context.Context, limit int) (stretches []stretch, fu
 	}
 }
 
+// poll is take without the wait.
+func (f *follower) poll(limit int) (stretches []stretch, full bool) {
+	f.feeds.mu.Lock()
+	defer f.feeds.mu.Unlock()
+	return f.available(limit)
+}
+
 func (f *follower) available(room int) (stretches []stretch, full bool) {
 	for range f.feed.buffers {
 		partition := f.turn
@@ -222,7 +233,7 @@ func (all *feeds) fetch(ctx context.Context, fd *feed) {
 			}
 			continue
 		}
-		stretches, err := read(ctx, reader, from)
+		stretches, behind, err := read(ctx, reader, from)
 		all.mu.Lock()
 		fd.err = err
 		for _, s := range stretches {
@@ -239,18 +250,21 @@ func (all *feeds) fetch(ctx context.Context, fd *feed) {
 		if err != nil {
 			return
 		}
+		if len(stretches) > 0 && !behind {
+			_ = clock.System{}.Sleep(ctx, fetchInterval)
+		}
 	}
 }
 
 // read fails for one partition's error only when no other has records, unless the error is one that
 // waiting cannot mend.
-func read(ctx context.Context, reader stream.Reader, from map[int]int64) (stretches []stretch, err error) {
+func read(ctx context.Context, reader stream.Reader, from map[int]int64) (stretches []stretch, behind bool, err error) {
 	fetched, err := reader.Read(ctx, from, fetchWait)
 	for _, f := range fetched {
 		if f.Err != nil {
 			err = fmt.Errorf("partition %d: %w", f.Partition, f.Err)
 			if errors.Is(err, stream.ErrOutOfRange) {
-				return nil, err
+				return nil, false, err
 			}
 			continue
 		}
@@ -258,10 +272,10 @@ func read(ctx context.Context, reader stream.Reader, from map[int]int64) (stretc
 		for i, raw := range f.Records {
 			s.records[i] = decode(f.Partition, raw)
 		}
-		stretches = append(stretches, s)
+		stretches, behind = append(stretches, s), behind || f.Next < f.End
 	}
 	if len(stretches) > 0 {
-		return stretches, nil
+		return stretches, behind, nil
 	}
-	return nil, err
+	return nil, false, err
 }

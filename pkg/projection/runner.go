@@ -71,6 +71,7 @@ type Runner struct {
 	logger    zerolog.Logger
 	metrics   *metrics
 	feeds     *feeds
+	turns     turns
 
 	// health is the outcome of the last survey.
 	health atomic.Pointer[error]
@@ -117,6 +118,7 @@ func New(config Config, views ...View) (*Runner, error) {
 		registry:  copies.Registry{Store: database},
 		logger:    config.Logger,
 		metrics:   metrics,
+		turns:     make(turns, 1),
 		workers:   map[string]*worker{},
 	}
 	r.history = archive.History{Log: r.kafka, Namespace: r.namespace, URL: config.Archive, Remembered: config.rememberedArchive, Logger: r.logger}

@@ -21,9 +21,6 @@ const (
 	// stay under it, down to smallBatchBytes.
 	slowCommit      = 4 * time.Second
 	smallBatchBytes = 256 << 10
-	// commitInterval gathers a trickle of events into fewer transactions. The first event after a
-	// quiet spell is committed at once.
-	commitInterval = 200 * time.Millisecond
 	// rivalPatience is how long another runner's position must stand still before this one writes.
 	rivalPatience = 2 * time.Second
 
@@ -130,21 +127,34 @@ func (w *worker) follow(ctx context.Context) error {
 		if len(stretches) == 0 {
 			continue
 		}
-		began := time.Now()
-		batch := sift(w.stored.Progress, stretches)
-		if err := w.commit(ctx, batch); err != nil {
+		// A rebuild neither waits nor rests, since it must draw level with the serving copy.
+		if full || w.stored.State != copies.Serving {
+			err = w.apply(ctx, follower, stretches)
+		} else {
+			err = w.runner.turns.take(ctx, func() error {
+				if more, _ := follower.poll(w.batchBytes); len(more) > 0 {
+					stretches = more
+				}
+				return w.apply(ctx, follower, stretches)
+			})
+		}
+		if err != nil {
 			return err
 		}
-		if batch.halt != nil {
-			return batch.halt
-		}
-		w.recovered()
-		follower.advance(w.stored.Progress)
-		// A rebuild does not pause, since it must draw level with the serving copy.
-		if !full && w.stored.State == copies.Serving {
-			_ = clock.System{}.Sleep(ctx, commitInterval-time.Since(began))
-		}
 	}
+}
+
+func (w *worker) apply(ctx context.Context, follower *follower, stretches []stretch) error {
+	batch := sift(w.stored.Progress, stretches)
+	if err := w.commit(ctx, batch); err != nil {
+		return err
+	}
+	if batch.halt != nil {
+		return batch.halt
+	}
+	w.recovered()
+	follower.advance(w.stored.Progress)
+	return nil
 }
 
 // resume reads the copy's position, and points it into the event topic as that now is.

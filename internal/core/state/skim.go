@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -90,4 +91,18 @@ func (c *cursor) parse(digits []byte) int64 {
 	number, err := strconv.ParseInt(string(digits), 10, 64)
 	c.lost = c.lost || err != nil
 	return number
+}
+
+// Head is an event's time and place, which every format keeps alike.
+type Head struct {
+	Time   time.Time `json:"time"`
+	Origin Origin    `json:"data"`
+}
+
+// HeadOf returns the zero Head for a record that is not an event.
+func HeadOf(encoded []byte) (h Head) {
+	if json.Unmarshal(encoded, &h) != nil {
+		return Head{}
+	}
+	return h
 }

@@ -43,7 +43,13 @@ func (b *bench) latency(ctx context.Context) error {
 	for _, load := range []struct {
 		name string
 		rate float64
-	}{{fmt.Sprintf("%d/s", lightLoad), lightLoad}, {"half of peak", peak / 2}} {
+		// median and worst are the targets for the rounds' p99s, or 0.
+		median, worst float64
+	}{
+		{fmt.Sprintf("%d/s", lightLoad), lightLoad, b.byDatabase(40, 25), 0},
+		{"a quarter of peak", peak / 4, 0, 0},
+		{"half of peak", peak / 2, 0, 250},
+	} {
 		var p50s, p99s []float64
 		var total sample
 		// A tail needs more rounds than a rate does: five for its three.
@@ -61,18 +67,21 @@ func (b *bench) latency(ctx context.Context) error {
 			p50s, p99s = append(p50s, quantile(waits, 0.5)), append(p99s, quantile(waits, 0.99))
 		}
 		b.Progress(fmt.Sprintf("  p99 of each round at %.0f/s: %.0f", load.rate, p99s))
-		median, worst := b.byDatabase(40, 25), 0.0
+		// A projector that had died or fallen behind would have left the cores to the rest.
+		ended := time.Now()
+		if err := p.awaitViews(ctx); err != nil {
+			return err
+		}
+		b.report.add("latency", "views catch up after "+load.name, time.Since(ended).Seconds()*1000, milliseconds)
 		if load.rate != lightLoad {
-			median, worst = 0, 250
 			b.report.add("latency", load.name, load.rate, perSecond)
 		}
 		b.report.add("latency", "p50 at "+load.name, quantile(p50s, 0.5), milliseconds)
-		b.report.add("latency", "p99 at "+load.name, quantile(p99s, 0.5), milliseconds).atMost(median)
-		b.report.add("latency", "p99 at "+load.name+", worst round", slices.Max(p99s), milliseconds).atMost(worst)
+		b.report.add("latency", "p99 at "+load.name, quantile(p99s, 0.5), milliseconds).atMost(load.median)
+		b.report.add("latency", "p99 at "+load.name+", worst round", slices.Max(p99s), milliseconds).atMost(load.worst)
 		b.report.addCPU("latency", "at "+load.name, total)
 	}
-	// A projector that had died would have left the cores to the rest.
-	return p.awaitViews(ctx)
+	return nil
 }
 
 // connect returns a client that has had an answer.

@@ -181,7 +181,7 @@ func (c *conn) mute(millis int32) {
 	}
 }
 
-// rawRoundTrip sends the two requests that kafka-go cannot serve: its Metadata stops short of
+// rawRoundTrip sends the requests that kafka-go cannot serve: for one, its Metadata stops short of
 // topic ids, and its Fetch holds 64 KiB for every record batch, however small.
 func (c *conn) rawRoundTrip(request kmsg.Request, response kmsg.Response) error {
 	if _, err := c.Write(c.format.AppendRequest(nil, request, 0)); err != nil {

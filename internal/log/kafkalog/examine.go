@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -47,7 +46,7 @@ func (c *Client) ExamineTopic(ctx context.Context, topic string) (TopicHealth, e
 	}
 	request := &kmsg.MetadataRequest{Version: metadataVersion, Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}, IncludeTopicAuthorizedOperations: true}
 	var response kmsg.MetadataResponse
-	if err := c.inquire(ctx, address, request, &response); err != nil || len(response.Topics) != 1 {
+	if err := c.pool.inquire(ctx, address, 0, request, &response); err != nil || len(response.Topics) != 1 {
 		return TopicHealth{}, errors.Join(fmt.Errorf("topic %s was not described", topic), err)
 	}
 	described := response.Topics[0]
@@ -75,7 +74,7 @@ func (c *Client) GroupRights(ctx context.Context, group string) (Rights, error) 
 		return 0, err
 	}
 	var response kmsg.DescribeGroupsResponse
-	if err := c.inquire(ctx, address, &kmsg.DescribeGroupsRequest{Version: 4, Groups: []string{group}, IncludeAuthorizedOperations: true}, &response); err != nil || len(response.Groups) != 1 {
+	if err := c.pool.inquire(ctx, address, 0, &kmsg.DescribeGroupsRequest{Version: 4, Groups: []string{group}, IncludeAuthorizedOperations: true}, &response); err != nil || len(response.Groups) != 1 {
 		return 0, errors.Join(fmt.Errorf("group %s was not described", group), err)
 	}
 	return Rights(response.Groups[0].AuthorizedOperations), codeError(response.Groups[0].ErrorCode, "")
@@ -88,7 +87,7 @@ func (c *Client) Notes(ctx context.Context, group, topic string) (map[int]string
 		return nil, err
 	}
 	var response kmsg.OffsetFetchResponse
-	if err := c.inquire(ctx, address, &kmsg.OffsetFetchRequest{Version: 5, Group: group}, &response); err != nil {
+	if err := c.pool.inquire(ctx, address, 0, &kmsg.OffsetFetchRequest{Version: 5, Group: group}, &response); err != nil {
 		return nil, err
 	}
 	if kafka.Error(response.ErrorCode) == kafka.GroupIdNotFound {
@@ -103,8 +102,4 @@ func (c *Client) Notes(ctx context.Context, group, topic string) (map[int]string
 		}
 	}
 	return notes, codeError(response.ErrorCode, "")
-}
-
-func (c *Client) inquire(ctx context.Context, address string, request kmsg.Request, response kmsg.Response) error {
-	return c.pool.query(ctx, route{address, protocol.ApiKey(request.Key())}, 0, func(c *conn) error { return c.rawRoundTrip(request, response) })
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -29,8 +28,7 @@ func (g *group) call(ctx context.Context, wait time.Duration, request kmsg.Reque
 		address = &found
 		g.coordinator.Store(address)
 	}
-	to := route{*address, protocol.ApiKey(request.Key())}
-	err := g.client.pool.query(ctx, to, wait, func(c *conn) error { return c.rawRoundTrip(request, response) })
+	err := g.client.pool.inquire(ctx, *address, wait, request, response)
 	if err == nil {
 		err = codeError(code(), "")
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/satchel/satchel/internal/log/stream"
@@ -137,7 +136,7 @@ func (c *Client) metadata(ctx context.Context, topics ...kmsg.MetadataRequestTop
 		if asked < len(contacts) {
 			a := &answer{address: contacts[asked]}
 			go func() {
-				a.err = c.pool.query(ctx, route{a.address, protocol.Metadata}, 0, func(c *conn) error { return c.rawRoundTrip(request, &a.response) })
+				a.err = c.pool.inquire(ctx, a.address, 0, request, &a.response)
 				answers <- a
 			}()
 			asked++

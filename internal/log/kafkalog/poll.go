@@ -72,7 +72,7 @@ func (r *reader) startPoll(leader string, from map[int]int64, wait time.Duration
 	go func() {
 		defer cancel()
 		var response kmsg.FetchResponse
-		p.err = r.client.pool.query(ctx, route{leader, protocol.Fetch}, wait, func(c *conn) error { return c.rawRoundTrip(request, &response) })
+		p.err = r.client.pool.inquire(ctx, leader, wait, request, &response)
 		if p.err == nil {
 			p.err = codeError(response.ErrorCode, "")
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -56,6 +57,11 @@ func ask[Response protocol.Message](ctx context.Context, p *pool, address string
 		return err
 	})
 	return response, err
+}
+
+// inquire is query for one of kmsg's requests.
+func (p *pool) inquire(ctx context.Context, address string, wait time.Duration, request kmsg.Request, response kmsg.Response) error {
+	return p.query(ctx, route{address, protocol.ApiKey(request.Key())}, wait, func(c *conn) error { return c.rawRoundTrip(request, response) })
 }
 
 func (p *pool) try(ctx context.Context, to route, wait time.Duration, talk func(*conn) error) (stale bool, err error) {

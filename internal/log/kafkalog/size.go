@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -28,7 +27,7 @@ func (c *Client) TopicBytes(ctx context.Context, topic string) (total int64, _ e
 	for leader, partitions := range led {
 		request := &kmsg.DescribeLogDirsRequest{Version: describeLogDirsVersion, Topics: []kmsg.DescribeLogDirsRequestTopic{{Topic: topic, Partitions: partitions}}}
 		var response kmsg.DescribeLogDirsResponse
-		err := c.pool.query(ctx, route{leader, protocol.DescribeLogDirs}, 0, func(c *conn) error { return c.rawRoundTrip(request, &response) })
+		err := c.pool.inquire(ctx, leader, 0, request, &response)
 		if err != nil {
 			return 0, err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -28,7 +27,7 @@ func (c *Client) DeleteRecords(ctx context.Context, topic string, partition int,
 		}},
 	}
 	var response kmsg.DeleteRecordsResponse
-	err = c.pool.query(ctx, route{leader, protocol.DeleteRecords}, 0, func(c *conn) error { return c.rawRoundTrip(request, &response) })
+	err = c.pool.inquire(ctx, leader, 0, request, &response)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/store"
 )
@@ -164,14 +163,4 @@ func (o *Outbox) scan(ctx context.Context, from map[int]int64, bounds []stream.B
 }
 
 // positionOf returns 0 for a record that is not an event.
-func positionOf(record stream.Record) int64 {
-	var event struct {
-		Data struct {
-			Position int64 `json:"position"`
-		} `json:"data"`
-	}
-	if json.Unmarshal(record.Value, &event) != nil {
-		return 0
-	}
-	return event.Data.Position
-}
+func positionOf(record stream.Record) int64 { return state.HeadOf(record.Value).Origin.Position }

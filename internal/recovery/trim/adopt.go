@@ -8,6 +8,7 @@ import (
 
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/format"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/outbox"
 )
@@ -30,7 +31,7 @@ func Gone(ctx context.Context, log stream.Log, namespace stream.Namespace, open 
 			if err != nil {
 				return nil, err
 			}
-			if position := headOf(record.Value).Data.Position; position > 0 {
+			if position := state.HeadOf(record.Value).Origin.Position; position > 0 {
 				gone = append(gone, make([]int64, len(bounds)-len(gone))...)
 				gone[partition] = position - 1
 				break

@@ -5,9 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
@@ -33,19 +30,6 @@ func (p *plan) holdAt(position int64, cause string) {
 	}
 }
 
-// head is as much of an event as a trim reads. It is zero for a record that is not one.
-type head struct {
-	Time time.Time    `json:"time"`
-	Data state.Origin `json:"data"`
-}
-
-func headOf(value []byte) (h head) {
-	if json.Unmarshal(value, &h) != nil {
-		return head{}
-	}
-	return h
-}
-
 // compareLedger also lowers the plan to the events that are old enough.
 func (r *run) compareLedger(ctx context.Context, p *plan) error {
 	archive := r.follow(ctx, p)
@@ -63,7 +47,7 @@ func (r *run) compareLedger(ctx context.Context, p *plan) error {
 			continue
 		}
 		for _, entry := range page {
-			if !headOf(entry.Event).Time.Before(r.Before) {
+			if !state.HeadOf(entry.Event).Time.Before(r.Before) {
 				p.through, p.heldBy = after, ""
 				return nil
 			}
@@ -103,7 +87,7 @@ func (r *run) compareTopic(ctx context.Context, p *plan) error {
 		if err != nil {
 			return r.followRival(ctx, p, err)
 		}
-		position := headOf(record.Value).Data.Position
+		position := state.HeadOf(record.Value).Origin.Position
 		if position > p.through {
 			return nil
 		}

@@ -65,7 +65,7 @@ func (c Config) commonEnd(ctx context.Context, p store.Partition, b stream.Bound
 		if err != nil {
 			return 0, err
 		}
-		if position := headOf(record.Value).Data.Position; position > end {
+		if position := state.HeadOf(record.Value).Origin.Position; position > end {
 			end, digest = position, state.DigestOf(record.Value)
 		}
 	}

@@ -10,10 +10,11 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 )
 
-// MongoDB takes 16 MiB and 100,000 operations in a command. The first leaves room for one more document.
+// A command ends once it passes either of these. mongod copies the whole of one that takes over
+// 100 ms for its log, and gets fresh memory from the system for a large one.
 const (
-	maxBulkBytes  = 12 << 20
-	maxBulkWrites = 100_000
+	maxBulkBytes  = 256 << 10
+	maxBulkWrites = 1000
 )
 
 // bulk builds a commit's bulkWrite commands from documents that are encoded already. The driver's
@@ -45,7 +46,7 @@ func (b *bulk) add(verb, collection string, fields func([]byte) []byte) {
 		target, b.collections = len(b.collections), append(b.collections, collection)
 	}
 	if len(b.pieces) == 0 || len(b.pieces[len(b.pieces)-1]) > maxBulkBytes || b.inPiece == maxBulkWrites {
-		b.pieces, b.inPiece = append(b.pieces, make([]byte, 0, min(b.sizeHint, maxBulkBytes))), 0
+		b.pieces, b.inPiece = append(b.pieces, make([]byte, 0, min(b.sizeHint, 2*maxBulkBytes))), 0
 	}
 	piece := &b.pieces[len(b.pieces)-1]
 	start, op := bsoncore.AppendDocumentElementStart(*piece, strconv.Itoa(b.inPiece))

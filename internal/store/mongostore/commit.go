@@ -29,18 +29,7 @@ func (t *tx) commit(ctx context.Context, batch store.Batch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", store.ErrUnstorable, err)
 	}
-	routed, err := t.store.routed(ctx)
-	if err != nil {
-		return err
-	}
-	var grouped []edit
-	if routed {
-		edits, grouped = splitOwned(edits)
-	}
-	if err := t.checkVersions(ctx, edits); err != nil {
-		return err
-	}
-	writes, err := t.store.writesOf(ctx, batch, edits, grouped)
+	writes, err := t.store.writesOf(ctx, batch, edits)
 	if err != nil {
 		return err
 	}
@@ -86,19 +75,20 @@ func (s *Store) explainConflict(ctx context.Context, advances []store.Advance, c
 	return conflict
 }
 
-// writesOf puts first what may be contended, so that a conflict wastes little. A new document is
-// inserted, which fails if it exists.
-func (s *Store) writesOf(ctx context.Context, batch store.Batch, edits, grouped []edit) (*bulk, error) {
+// writesOf puts first what may be contended, so that a conflict wastes little.
+func (s *Store) writesOf(ctx context.Context, batch store.Batch, edits []edit) (*bulk, error) {
 	kept, err := s.layout(ctx)
+	if err != nil {
+		return nil, err
+	}
+	routed, err := s.routed(ctx)
 	if err != nil {
 		return nil, err
 	}
 	const perWrite = 256
 	writes := &bulk{database: s.db.Name(), sizeHint: perWrite * (len(batch.Advances) + len(batch.Entries))}
-	for _, some := range [][]edit{edits, grouped} {
-		for _, e := range some {
-			writes.sizeHint += perWrite + len(e.body)
-		}
+	for _, e := range edits {
+		writes.sizeHint += perWrite + len(e.body)
 	}
 	for _, entry := range batch.Entries {
 		writes.sizeHint += len(entry.Event)
@@ -113,18 +103,7 @@ func (s *Store) writesOf(ctx context.Context, batch store.Batch, edits, grouped 
 		filter.StartDocument("format").AppendBoolean("$exists", kept != onlyFormat1).FinishDocument()
 		writes.update(partitions, bson.Raw(filter.Build()), change)
 	}
-	for _, e := range edits {
-		if e.was == 0 {
-			writes.insert(e.collection, e.body)
-			continue
-		}
-		filter := bsoncore.NewDocumentBuilder().AppendString("_id", e.id)
-		if !e.checked {
-			filter.AppendInt64(e.versionField, e.was)
-		}
-		writes.update(e.collection, bson.Raw(filter.Build()), e.body)
-	}
-	if err := writes.replaceOwned(grouped); err != nil {
+	if err := writes.apply(edits, routed); err != nil {
 		return nil, err
 	}
 	return writes, s.appendEntries(ctx, writes, kept, batch.Entries)

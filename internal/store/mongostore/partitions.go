@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -65,6 +66,10 @@ func (s *Store) Partitions(ctx context.Context) ([]store.Partition, error) {
 		return nil, err
 	}
 	if len(marks) != len(found) {
+		if !slices.ContainsFunc(marks, func(m numbered[markDocument]) bool { return m.Fields != markDocument{} }) &&
+			!slices.ContainsFunc(found, func(p numbered[partitionFields]) bool { return p.Fields != partitionFields{} }) {
+			return nil, nil // Prepare is still making them
+		}
 		return nil, fmt.Errorf("%s is half made or half restored: it has %d partitions and %d published marks",
 			s.db.Name(), len(found), len(marks))
 	}

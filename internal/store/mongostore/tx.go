@@ -23,8 +23,6 @@ const abortTimeout = time.Second
 type tx struct {
 	store   *Store
 	session *mongo.Session
-	// seen holds the versions of the profiles and chunks that were read.
-	seen map[address]int64
 }
 
 // Begin implements store.Store.
@@ -37,7 +35,7 @@ func (s *Store) Begin(ctx context.Context) (store.Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tx{s, session, map[address]int64{}}, session.StartTransaction(options.Transaction().
+	return &tx{s, session}, session.StartTransaction(options.Transaction().
 		SetReadPreference(readpref.Primary()).
 		SetReadConcern(readconcern.Snapshot()).
 		SetWriteConcern(writeconcern.Majority()))
@@ -79,9 +77,7 @@ func (t *tx) Players(ctx context.Context, ids []string) ([]state.Owned, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	owned, err := t.store.findPlayers(t.within(ctx), ids)
-	t.noteOwned(owned)
-	return owned, err
+	return t.store.findPlayers(t.within(ctx), ids)
 }
 
 func (t *tx) Shared(ctx context.Context, needs state.Needs) (state.Found, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/satchel/satchel/internal/core/format"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
+	"github.com/satchel/satchel/pkg/commands"
 )
 
 var commitDuties = []duty{
@@ -132,7 +133,27 @@ var commitDuties = []duty{
 		f.EqualValues(7, f.players("p20")[0].Profile.Version)
 		f.EqualValues(2, f.players("p19")[0].Profile.Version)
 	}},
-	{"and each write to a player that the transaction has read", func(f *fixture) {
+	{"many shared documents are each replaced whole, or none is", func(f *fixture) {
+		vaults := func(version int64, currency string) (all []state.Document) {
+			for i := range 130 {
+				goods := commands.Goods{Currencies: map[string]int64{currency: int64(i + 1)}}
+				all = append(all, &state.Vault{ID: f.id(fmt.Sprint("vault", i)), Goods: goods, Stamp: f.stamp(version)})
+			}
+			return all
+		}
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(vaults(1, "gold")...))))
+		for _, stale := range []int{0, 100, 129} {
+			changes := sharedChanges(vaults(2, "lost")...)
+			changes.Shared[stale].Was = 5
+			f.ErrorIs(f.commit(f.batch(f.home, changes)), store.ErrConflict)
+		}
+		want := vaults(2, "$gems")
+		f.NoError(f.commit(f.batch(f.home, sharedChanges(want...))))
+		for _, vault := range want {
+			same(f, vault, f.shared(vault.Key()))
+		}
+	}},
+	{"a write to a player that the transaction has read is conditional too", func(f *fixture) {
 		afterReading := func() store.Tx {
 			tx := f.begin()
 			_, err := tx.Players(f.Context(), []string{f.id("ann")})

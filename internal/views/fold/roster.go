@@ -28,8 +28,8 @@ type roster struct {
 	name string
 	rosterSize
 
-	// loaded holds the pages that the batch needs, and changed the numbers of those to write.
-	loaded  map[int]map[string]query.Total
+	// loaded holds the pages that the batch needs, each sorted by player, and changed the numbers of those to write.
+	loaded  map[int][]query.Holder
 	changed map[int]bool
 	resized bool
 }
@@ -59,7 +59,7 @@ func (r renumbering) Write(ctx context.Context, w Writer) error {
 	rosters := map[string]*roster{}
 	for name, players := range r.players {
 		if len(players) > 0 {
-			rosters[name] = &roster{name: name, rosterSize: rosterSize{Pages: 1}, loaded: map[int]map[string]query.Total{}, changed: map[int]bool{}}
+			rosters[name] = &roster{name: name, rosterSize: rosterSize{Pages: 1}, loaded: map[int][]query.Holder{}, changed: map[int]bool{}}
 		}
 	}
 	err := load(ctx, w, query.RostersTable, slices.Collect(maps.Keys(rosters)), func(name string, size rosterSize) { rosters[name].rosterSize = size })
@@ -78,8 +78,7 @@ func (r renumbering) Write(ctx context.Context, w Writer) error {
 	}
 	for name, t := range rosters {
 		for _, player := range r.players[name] {
-			page := t.pageOf(player)
-			t.set(page, player, r.update(name, player, t.loaded[page][player]))
+			t.change(player, func(stored query.Total) query.Total { return r.update(name, player, stored) })
 		}
 	}
 
@@ -102,20 +101,25 @@ func (r renumbering) Write(ctx context.Context, w Writer) error {
 	return saveRosters(ctx, w, rosters)
 }
 
-func (t *roster) set(page int, player string, number query.Total) {
+func byPlayer(a, b query.Holder) int { return strings.Compare(a.PlayerID, b.PlayerID) }
+
+func (t *roster) change(player string, update func(stored query.Total) query.Total) {
+	page := t.pageOf(player)
 	rows := t.loaded[page]
-	stored, present := rows[player]
-	switch {
+	i, present := slices.BinarySearchFunc(rows, query.Holder{PlayerID: player}, byPlayer)
+	var stored query.Total
+	if present {
+		stored = rows[i].Amount
+	}
+	switch number := update(stored); {
 	case number == stored || number == "0" && !present:
 		return
 	case number == "0":
-		delete(rows, player)
-		t.Rows, t.resized = t.Rows-1, true
+		t.loaded[page], t.Rows, t.resized = slices.Delete(rows, i, i+1), t.Rows-1, true
 	case !present:
-		t.Rows, t.resized = t.Rows+1, true
-		fallthrough
+		t.loaded[page], t.Rows, t.resized = slices.Insert(rows, i, query.Holder{PlayerID: player, Amount: number}), t.Rows+1, true
 	default:
-		rows[player] = number
+		rows[i].Amount = number
 	}
 	t.changed[page] = true
 }
@@ -123,32 +127,34 @@ func (t *roster) set(page int, player string, number query.Total) {
 func (t *roster) split() {
 	child, parent := t.Pages, parentOf(t.Pages)
 	t.Pages++
-	t.loaded[child] = map[string]query.Total{}
-	for player, number := range t.loaded[parent] {
-		if t.pageOf(player) == child {
-			t.loaded[child][player] = number
-			delete(t.loaded[parent], player)
-		}
+	rows := t.loaded[parent]
+	t.loaded[child], t.loaded[parent] = nil, nil
+	for _, row := range rows {
+		page := t.pageOf(row.PlayerID)
+		t.loaded[page] = append(t.loaded[page], row)
 	}
 	t.changed[child], t.changed[parent] = true, true
 }
 
 // loadPages reads, in one query, those of each roster's wanted pages that are not yet loaded.
 func loadPages(ctx context.Context, w Writer, rosters map[string]*roster, wanted func(*roster) []int) error {
-	missing := map[string]map[string]query.Total{}
+	type place struct {
+		*roster
+		number int
+	}
+	missing := map[string]place{}
 	for _, t := range rosters {
-		for _, page := range wanted(t) {
-			if t.loaded[page] == nil {
-				t.loaded[page] = make(map[string]query.Total, min(t.Rows, pageRows))
-				missing[t.pageID(page)] = t.loaded[page]
+		for _, number := range wanted(t) {
+			if _, loaded := t.loaded[number]; !loaded {
+				t.loaded[number], missing[t.pageID(number)] = nil, place{t, number}
 			}
 		}
 	}
 	return load(ctx, w, query.PagesTable, slices.Collect(maps.Keys(missing)), func(id string, page query.Page) {
-		rows := missing[id]
-		for row := range page.Holders() {
-			rows[row.PlayerID] = row.Amount
-		}
+		at := missing[id]
+		at.loaded[at.number] = slices.AppendSeq(make([]query.Holder, 0, strings.Count(page.Rows, "\n")), page.Holders())
+		// The first release wrote rows in any order.
+		slices.SortFunc(at.loaded[at.number], byPlayer)
 	})
 }
 
@@ -171,11 +177,12 @@ func saveRosters(ctx context.Context, w Writer, rosters map[string]*roster) erro
 func (t *roster) encode(number int) query.Page {
 	var text strings.Builder
 	var top query.Holder
-	for player, amount := range t.loaded[number] {
-		for _, part := range [...]string{player, "\t", string(amount), "\n"} {
+	text.Grow(32 * len(t.loaded[number]))
+	for _, row := range t.loaded[number] {
+		for _, part := range [...]string{row.PlayerID, "\t", string(row.Amount), "\n"} {
 			text.WriteString(part)
 		}
-		if row := (query.Holder{PlayerID: player, Amount: amount}); query.Rank(row, top) < 0 {
+		if query.Rank(row, top) < 0 {
 			top = row
 		}
 	}

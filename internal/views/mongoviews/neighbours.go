@@ -2,20 +2,18 @@ package mongoviews
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/satchel/satchel/internal/store/mongostore"
 	"github.com/satchel/satchel/internal/views/copies"
 )
 
 // Neighbours implements copies.Neighbourhood.
 func (s Store) Neighbours(ctx context.Context, topicID string) (map[string][]copies.Copy, error) {
-	const unauthorized = 13
 	client, all := s.DB.Client(), map[string][]copies.Copy{}
 	others := bson.M{"name": bson.M{"$nin": bson.A{s.DB.Name(), "admin", "config", "local"}}}
 	names, err := client.ListDatabaseNames(ctx, others, options.ListDatabases().SetAuthorizedDatabases(true))
@@ -26,7 +24,7 @@ func (s Store) Neighbours(ctx context.Context, topicID string) (map[string][]cop
 		other := Store{DB: client.Database(name)}
 		var found []copies.Copy
 		cursor, err := other.records().Find(ctx, bson.M{"_id": bson.M{"$gte": ""}}, options.Find().SetProjection(bson.M{"topic": 1}))
-		if refusal, ok := errors.AsType[mongo.ServerError](err); ok && refusal.HasErrorCode(unauthorized) {
+		if mongostore.Denied(err) {
 			continue
 		}
 		if err == nil {
