@@ -29,7 +29,7 @@ GO_TEST = SATCHEL_TEST_BIN=$(TEST_BIN) go test $(RACE) -vet=off -p 4 -parallel 4
 WITH_SERVERS = $(TEST_BIN)/withservers -store $(STORE) env
 WITH_KAFKA = $(TEST_BIN)/withservers -store $(STORE) -kafka-jars $(KAFKA_JARS) env
 
-.PHONY: help build dist dev demo test test-both test-kafka test-programs test-tools database mongod kafka-jars generate lint vet ci-extra
+.PHONY: help build dist dev demo test test-both test-kafka test-programs test-tools database mongod kafka-jars generate lint vet ci-inputs ci-extra
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -99,7 +99,9 @@ lint: vet ## Run go vet and golangci-lint on PKG, tagged tests included
 	@scripts/need golangci-lint
 	golangci-lint run $(PKG)
 
-# Files in make/ add their own checks to this.
+# Files in make/ add their own checks to the second, and to the first what those must fetch or build.
+ci-inputs::
+	@scripts/need pgbouncer weed duckdb
 ci-extra::
 
 include $(wildcard make/*.mk)

@@ -8,4 +8,5 @@ $(CONSOLE)/node_modules/.package-lock.json: $(CONSOLE)/package-lock.json
 console-check: $(CONSOLE)/node_modules/.package-lock.json ## Type-check and lint the console
 	cd $(CONSOLE) && npm run --silent check
 
+ci-inputs:: $(CONSOLE)/node_modules/.package-lock.json
 ci-extra:: console-check

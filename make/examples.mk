@@ -28,4 +28,5 @@ $(EXAMPLES_JAVA): examples/java/pom.xml $(wildcard examples/java/src/main/java/e
 	mvn --batch-mode --quiet --file $< compile
 	touch $@
 
+ci-inputs:: $(EXAMPLES_PYTHON) $(EXAMPLES_NODE) $(EXAMPLES_JAVA)
 ci-extra:: examples

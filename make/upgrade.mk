@@ -19,4 +19,5 @@ $(OLD)/bin/oldclient: make/upgrade.mk $(wildcard test/upgrade/testdata/oldclient
 $(APIDIFF):
 	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 
+ci-inputs:: $(OLD)/bin/oldclient $(APIDIFF)
 ci-extra:: test-upgrade api-check

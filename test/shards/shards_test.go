@@ -79,10 +79,10 @@ func newNamespace(t *testing.T, s site) {
 	}
 	tx, err := s.Store.Begin(t.Context())
 	require.NoError(t, err)
-	uncached, err := tx.Players(t.Context(), []string{s.Player("b-only0", 3), s.Player("b-only1", 3)})
+	uncached, err := tx.Players(t.Context(), []string{s.Player("b-only0", 3), s.Player("b-only1", 3), s.Player("b-only2", 3), s.Player("b-only3", 3)})
 	tx.Abort(t.Context())
 	require.NoError(t, err)
-	require.Len(t, uncached, 2)
+	require.Len(t, uncached, 4)
 
 	// Each read goes through a router that has not heard of the commit before it.
 	player := s.Player("reader", 3)
@@ -99,7 +99,8 @@ func newNamespace(t *testing.T, s site) {
 		require.True(t, count > onB[collection] || collection == "ledger", collection)
 	}
 	s.requireTogether(t, "a", "b")
-	s.requireVersionCheck(t, uncached[0].Profile, uncached[1].Profile)
+	s.requireVersionCheck(t, uncached[:2])
+	s.requireVersionCheck(t, uncached) // enough to share a statement
 }
 
 func liveNamespace(t *testing.T, s site) {
@@ -299,11 +300,15 @@ func (s site) requireFencing(t *testing.T, number int) {
 	require.Equal(t, &store.FencedError{Partitions: []int{number}}, err)
 }
 
-// requireVersionCheck commits two profiles, of which one is not at the version given.
-func (s site) requireVersionCheck(t *testing.T, current, stale state.Profile) {
+// requireVersionCheck commits profiles, of which the first is not at the version given.
+func (s site) requireVersionCheck(t *testing.T, players []state.Owned) {
 	tx, err := s.Store.Begin(t.Context())
 	require.NoError(t, err)
-	changes := state.Changes{Profiles: []state.Change[state.Profile]{{Image: current, Was: current.Version}, {Image: stale, Was: stale.Version - 1}}}
+	var changes state.Changes
+	for _, p := range players {
+		changes.Profiles = append(changes.Profiles, state.Change[state.Profile]{Image: p.Profile, Was: p.Profile.Version})
+	}
+	changes.Profiles[0].Was++
 	require.ErrorIs(t, tx.Commit(t.Context(), store.Batch{Changes: changes}), store.ErrUnmatched)
 }
 

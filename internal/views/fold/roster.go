@@ -77,7 +77,8 @@ func (r renumbering) Write(ctx context.Context, w Writer) error {
 		return err
 	}
 	for name, t := range rosters {
-		for _, player := range r.players[name] {
+		// In this order, the players of a new roster go to the end of its one page.
+		for _, player := range slices.Sorted(slices.Values(r.players[name])) {
 			t.change(player, func(stored query.Total) query.Total { return r.update(name, player, stored) })
 		}
 	}
