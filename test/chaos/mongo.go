@@ -15,7 +15,9 @@ type mongoSet struct{ set *servers.Mongo }
 
 func (m *mongoSet) start(ctx context.Context, dir string) (err error) {
 	args := []string{
-		"--setParameter", "enableTestCommands=1", "--wiredTigerCacheSizeGB", "1", "--oplogSize", "1024", "--slowms", "5000",
+		"--setParameter", "enableTestCommands=1", "--oplogSize", "1024", "--slowms", "5000",
+		// Only a twentieth of the cache may stay dirty, and the audit view's index soon needs 200 MB of that.
+		"--wiredTigerCacheSizeGB", "4",
 		// The members share one machine, where processor time is scarcer than disk or network.
 		"--networkMessageCompressors", "disabled", "--wiredTigerJournalCompressor", "none", "--wiredTigerCollectionBlockCompressor", "none",
 	}

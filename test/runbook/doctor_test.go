@@ -1,6 +1,7 @@
 package runbook
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -163,6 +164,8 @@ func TestTheDoctorFindsEachPlantedFaultAndNoneOnAHealthySystem(t *testing.T) {
 	w.expect(idle, noProjector)
 	require.Regexp(t, "danger +processors\n +no processor is running\n +remedy: start one", w.satchel(1, "doctor"))
 
+	w.plantGroupFaults()
+
 	waiting := stream.Record{Key: []byte("ann"), Value: []byte(grantOf("waiting"))}
 	w.write(w.Namespace.Commands(), 0, slices.Repeat([]stream.Record{waiting}, 4)...)
 	w.expect(idle, "warning commands: up to 4 commands wait in partitions [0]", noProjector)
@@ -250,6 +253,41 @@ func (w *ward) plantTopicHealth() {
 	w.expect(short, "danger topic settings: NS.events refuses records")
 	told.Store(nil)
 	w.applyTopics()
+	told.Store(&kmsg.MetadataResponseTopic{
+		Topic: &events, TopicID: [16]byte{1}, AuthorizedOperations: -1,
+		Partitions: []kmsg.MetadataResponseTopicPartition{{Leader: -1, Replicas: []int32{0, 1, 2}, ISR: []int32{0, 1, 2}}},
+	})
+	w.expect("danger topics: 1 partitions of NS.events have no leader")
+	told.Store(nil)
+}
+
+// plantGroupFaults has the brokers describe a member of the first release, and then a rebalance that outlasts the check.
+func (w *ward) plantGroupFaults() {
+	var rebalancing, over atomic.Bool
+	var asked atomic.Int32
+	ctx, giveUp := context.WithCancel(w.t.Context())
+	defer giveUp()
+	defer over.Store(true)
+	w.brokers.ControlKey(int16(kmsg.DescribeGroups), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		w.brokers.KeepControl()
+		describe := request.(*kmsg.DescribeGroupsRequest)
+		if over.Load() || describe.IncludeAuthorizedOperations {
+			return nil, nil, false
+		}
+		member := kmsg.DescribeGroupsResponseGroupMember{ClientHost: "old", ProtocolMetadata: new(kmsg.ConsumerMemberMetadata).AppendTo(nil)}
+		group := kmsg.DescribeGroupsResponseGroup{Group: describe.Groups[0], State: "Stable", Members: []kmsg.DescribeGroupsResponseGroupMember{member}}
+		if rebalancing.Load() {
+			if group.State = "PreparingRebalance"; asked.Add(1) == 2 {
+				giveUp()
+			}
+		}
+		response := describe.ResponseKind().(*kmsg.DescribeGroupsResponse)
+		response.Groups = append(response.Groups, group)
+		return response, nil, true
+	})
+	w.expect("danger processors: the processor at old reads only up to format 1", "warning views")
+	rebalancing.Store(true)
+	require.Contains(w.t, fmt.Sprint(w.doctor.Examine(ctx)), "processors danger the processors have been rebalancing")
 }
 
 func (w *ward) plantAnotherCatalog() {
@@ -281,6 +319,13 @@ func (w *ward) plantLostArchive() {
 	require.NoError(w.t, os.Rename(filepath.Join(folder, "events"), folder+"-away"))
 	w.expect("danger archive: the only copy of event 1")
 	require.NoError(w.t, os.Rename(folder+"-away", filepath.Join(folder, "events")))
+
+	w.grant("not archived")
+	w.doctor.Now = func() time.Time { return time.Now().Add(72 * time.Hour) }
+	w.expect("danger clocks", "warning archive: partition")
+	w.satchel(0, "archive", "--to", "file://"+folder)
+	w.expect("danger clocks")
+	w.doctor.Now = time.Now
 }
 
 // plantStandstills stops the game in ways that leave little lag.

@@ -9,14 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/satchel/satchel/internal/clock"
 	"github.com/satchel/satchel/internal/core/format"
+	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/log/stream"
 	"github.com/satchel/satchel/internal/pipeline/processor"
 	"github.com/satchel/satchel/internal/store"
-	"github.com/satchel/satchel/pkg/events"
 )
 
 const (
@@ -48,9 +46,10 @@ func (d Doctor) clocks(ctx context.Context) (concerns []store.Concern, _ error) 
 		if err != nil {
 			return concerns, err
 		}
-		var event events.Event
-		if len(entries) > 0 && json.Unmarshal(entries[0].Event, &event) == nil && event.Time.After(latest) {
-			latest = event.Time
+		for _, entry := range entries {
+			if at := state.HeadOf(entry.Event).Time; at.After(latest) {
+				latest = at
+			}
 		}
 	}
 	judge(latest.Sub(d.Now()), "a processor has dated an event %s ahead of this machine's clock")
@@ -81,10 +80,10 @@ func (d Doctor) activeFormat(ctx context.Context) ([]store.Concern, error) {
 func (d Doctor) processors(ctx context.Context) (concerns []store.Concern, _ error) {
 	members, err := d.Kafka.Members(ctx, d.Namespace.Processors())
 	for errors.Is(err, stream.ErrRebalancing) {
-		if (clock.System{}).Sleep(ctx, 250*time.Millisecond) != nil {
+		_ = clock.System{}.Sleep(ctx, 250*time.Millisecond)
+		if members, err = d.Kafka.Members(ctx, d.Namespace.Processors()); err != nil && ctx.Err() != nil {
 			return []store.Concern{danger("look for a processor that keeps restarting", "the processors have been rebalancing for %s", checkTimeout)}, nil
 		}
-		members, err = d.Kafka.Members(ctx, d.Namespace.Processors())
 	}
 	if err != nil {
 		return nil, err

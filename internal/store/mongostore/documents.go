@@ -51,6 +51,9 @@ func (s *Store) findShared(ctx context.Context, kind state.Kind, filter bson.D, 
 
 // Document implements store.DocumentReader.
 func (s *Store) Document(ctx context.Context, key state.Key) (state.Document, error) {
+	if key == state.ControlsKey && mongo.SessionFromContext(ctx) == nil {
+		return s.currentControls(ctx)
+	}
 	found, err := s.findShared(ctx, key.Kind, equals("_id", key.ID))
 	if len(found) == 0 {
 		return nil, err
