@@ -30,7 +30,7 @@ func TestTheDoctorFindsPartsThatDisagree(t *testing.T) {
 	s.grant("first")
 	s.grant("second")
 
-	finds("catalogs warning version 1 of the catalog is published", func() { s.satchel(0, "catalog", "publish", "../../examples/gacha.catalog.yaml") })
+	finds("of the catalog is published, and the processors keep to a file", func() { s.satchel(0, "catalog", "publish", "../../examples/gacha.catalog.yaml") })
 	s.stop(s.processor)
 	finds("events are unpublished", func() { require.NoError(t, s.State().LowerPublished(t.Context(), map[int]store.Published{0: {}})) })
 	finds("views danger the view audit is stopped", func() {
