@@ -1,12 +1,12 @@
 .PHONY: bench bench-tiny
 
-BENCH = go run ./cmd/satchel bench --store $(STORE) --kafka-jars $(KAFKA_JARS)
+BENCH = $(TEST_BIN)/satchel bench --store $(STORE) --kafka-jars $(KAFKA_JARS)
 
-bench: database kafka-jars ## Measure Satchel against its baseline and floor (BENCH_FLAGS=--json)
+bench: database kafka-jars test-programs ## Measure Satchel against its baseline and floor (BENCH_FLAGS=--json)
 	$(BENCH) $(BENCH_FLAGS)
 
 # Keeps the benchmark working. It asserts no timing.
-bench-tiny: database kafka-jars
+bench-tiny: database kafka-jars test-programs
 	$(BENCH) --scale 0.005 --rounds 1 --partitions 4
 
 ci-extra:: bench-tiny

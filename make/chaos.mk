@@ -1,10 +1,8 @@
 .PHONY: chaos chaos-short
 
-# Each store has a folder, so that both can run at once.
-CHAOS_BIN = $(BIN)/chaos-$(STORE)
-chaos: database kafka-jars ## Break a replicated cluster under load, and check every answer (CHAOS_FLAGS=--help)
-	go build -o $(CHAOS_BIN)/ ./cmd/processor ./cmd/projector ./cmd/satchel ./test/chaos
-	$(CHAOS_BIN)/chaos --store $(STORE) --bin $(CHAOS_BIN) --kafka-jars $(KAFKA_JARS) --gacha examples/gacha.catalog.yaml $(CHAOS_FLAGS)
+chaos: database kafka-jars test-programs ## Break a replicated cluster under load, and check every answer (CHAOS_FLAGS=--help)
+	go build -o $(TEST_BIN)/ ./test/chaos
+	$(TEST_BIN)/chaos --store $(STORE) --bin $(TEST_BIN) --kafka-jars $(KAFKA_JARS) --gacha examples/gacha.catalog.yaml $(CHAOS_FLAGS)
 
 # One fault of each of these kinds. It asserts no timing.
 SHORT_CHAOS_mongo := processor-kill,projector-stop,archiver-kill,broker-kill,primary-step-down,commit-failed,commit-unanswered
