@@ -13,7 +13,6 @@ import (
 )
 
 var indexes = map[query.Kind][]bson.D{
-	query.Runs:   {{{Key: "player", Value: 1}, {Key: "attributes", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1}}},
 	query.Edges:  {{{Key: "from", Value: 1}, {Key: "asset", Value: 1}}, {{Key: "to", Value: 1}, {Key: "asset", Value: 1}}},
 	query.Tagged: {byTag},
 	query.Pages:  {append(bson.D{{Key: "table", Value: 1}}, leadingFirst...)},
@@ -35,12 +34,15 @@ func (t Tables) Prepare(ctx context.Context, tables []query.Table, ttl time.Dura
 				return err
 			}
 		}
-		if !table.Expires {
-			continue
-		}
 		field := endsField
 		if table.Kind == query.Runs {
 			field = "time"
+			if err := indexRuns(ctx, collection); err != nil {
+				return err
+			}
+		}
+		if !table.Expires {
+			continue
 		}
 		if err := expire(ctx, collection, field, ttl); err != nil {
 			return err

@@ -17,11 +17,8 @@ import (
 // transaction or snapshot that the context carries.
 type Tables func(name string) *mongo.Collection
 
-// How many documents one reply holds. A run can be as large as an event.
-const (
-	replyRuns = 32
-	replyRows = 1000
-)
+// replyRows is how many documents one reply holds.
+const replyRows = 1000
 
 func (t Tables) collection(table query.Table) *mongo.Collection {
 	return t(table.Name).Clone(withCodecs)
@@ -82,11 +79,6 @@ func (t Tables) Put(ctx context.Context, table query.Table, rows []fold.Row) err
 	return err
 }
 
-func (t Tables) InsertRuns(ctx context.Context, runs []query.AuditRun) error {
-	_, err := t(query.RunsTable.Name).InsertMany(ctx, runs)
-	return err
-}
-
 func (t Tables) Scan(ctx context.Context, table query.Table, span query.Span) iter.Seq2[query.Stored, error] {
 	order := 1
 	if span.Backward {
@@ -94,29 +86,6 @@ func (t Tables) Scan(ctx context.Context, table query.Table, span query.Span) it
 	}
 	return keyed(t.find(ctx, table, bson.M{"_id": bson.M{"$gte": span.From, "$lt": span.Before}},
 		options.Find().SetSort(bson.M{"_id": order}).SetLimit(int64(span.Limit)).SetBatchSize(replyRows)))
-}
-
-func (t Tables) Runs(ctx context.Context, q query.RunQuery) iter.Seq2[query.AuditRun, error] {
-	filter := bson.M{
-		"player": q.Player, "attributes": q.Attributes[0],
-		"last": bson.M{"$gte": q.From, "$lt": q.Ceiling}, "first": bson.M{"$lt": q.Before},
-	}
-	if len(q.Attributes) > 1 {
-		// With $all, the planner would seek by whichever attribute won for some earlier query.
-		filter["$expr"] = bson.M{"$setIsSubset": bson.A{bson.M{"$literal": q.Attributes[1:]}, "$attributes"}}
-	}
-	opts := options.Find().SetSort(bson.M{"last": -1}).SetProjection(bson.M{"_id": 0, "last": 1, "entries": 1}).SetBatchSize(replyRuns)
-	return func(yield func(query.AuditRun, error) bool) {
-		for cursor, err := range t.find(ctx, query.RunsTable, filter, opts) {
-			var run query.AuditRun
-			if err == nil {
-				err = cursor.Decode(&run)
-			}
-			if !yield(run, err) {
-				return
-			}
-		}
-	}
 }
 
 func (t Tables) Tagged(ctx context.Context, table query.Table, tag query.Tag, limit int) iter.Seq2[query.Stored, error] {

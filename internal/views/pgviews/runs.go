@@ -2,30 +2,17 @@ package pgviews
 
 import (
 	"context"
-	"hash/crc32"
 	"iter"
 	"time"
 
 	"github.com/satchel/satchel/internal/views/query"
 )
 
-// signature is a Bloom filter of attributes, with two bits for each. An index entry for each attribute
-// would make a run cost several times as much to write. Instead a filtered query passes over a
-// player's runs within the one index, and fetches only those that may match.
-func signature(attributes []string) (bits int64) {
-	for _, attribute := range attributes {
-		// CRCs of similar texts differ in similar bits, which the product spreads.
-		hash := crc32.ChecksumIEEE([]byte(attribute)) * 0x9e3779b1
-		bits |= 1<<(hash>>26) | 1<<(hash>>20&63)
-	}
-	return bits
-}
-
 func (t Tables) InsertRuns(ctx context.Context, runs []query.AuditRun) error {
 	_, err := t.Tx.Exec(ctx, `INSERT INTO `+t.Names.Table(query.RunsTable.Name)+` (ends, signature, player, first, last, entries)
 		SELECT * FROM unnest($1::timestamptz[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::bytea[])`,
 		each(runs, func(r query.AuditRun) time.Time { return r.Time }),
-		each(runs, func(r query.AuditRun) int64 { return signature(r.Attributes) }),
+		each(runs, func(r query.AuditRun) int64 { return query.Signature(r.Attributes) }),
 		each(runs, func(r query.AuditRun) string { return r.Player }),
 		each(runs, func(r query.AuditRun) string { return r.First }),
 		each(runs, func(r query.AuditRun) string { return r.Last }),
@@ -43,7 +30,7 @@ func (t Tables) Runs(ctx context.Context, q query.RunQuery) iter.Seq2[query.Audi
 			ORDER BY last DESC LIMIT $6) AS found ORDER BY last DESC`
 	return func(yield func(query.AuditRun, error) bool) {
 		for ceiling, found := q.Ceiling, queryRuns; found == queryRuns; {
-			rows, _ := t.Tx.Query(ctx, sql, q.Player, q.From, ceiling, q.Before, signature(q.Attributes), queryRuns)
+			rows, _ := t.Tx.Query(ctx, sql, q.Player, q.From, ceiling, q.Before, query.Signature(q.Attributes), queryRuns)
 			for found = 0; rows.Next(); found++ {
 				var run query.AuditRun
 				if rows.Scan(&run.Last, &run.Entries) == nil && !yield(run, nil) {

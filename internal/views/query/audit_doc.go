@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"hash/crc32"
 	"time"
 
 	"github.com/satchel/satchel/pkg/events"
@@ -87,7 +88,7 @@ type InstanceRef struct {
 	TemplateID string `json:"templateId"`
 }
 
-// The attributes that the audit index holds. Every entry has anyAttribute.
+// The attributes that a history is searched by. Every entry has anyAttribute.
 const (
 	anyAttribute    = ""
 	assetAttribute  = "asset="
@@ -130,12 +131,24 @@ func (e *Entry) AppendAttributes(to []string) []string {
 	return to
 }
 
+// Signature is a Bloom filter of attributes, with two bits for each. An index entry for each attribute
+// would make a run cost several times as much to write. Instead a filtered query passes over a
+// player's runs within the one index, and fetches only those that may match.
+func Signature(attributes []string) (bits int64) {
+	for _, attribute := range attributes {
+		// CRCs of similar texts differ in similar bits, which the product spreads.
+		hash := crc32.ChecksumIEEE([]byte(attribute)) * 0x9e3779b1
+		bits |= 1<<(hash>>26) | 1<<(hash>>20&63)
+	}
+	return bits
+}
+
 // AuditSpan is the slice of the clock that one AuditRun stays within. It bounds how far above a
 // cursor a query must look for runs that reach below it.
 const AuditSpan = time.Second
 
 // AuditRun is some of one player's entries, written once. A busy player's entries share a
-// document and its index keys, which are most of what the view costs.
+// document and its index key, which are most of what the view costs.
 type AuditRun struct {
 	Player string `bson:"player"`
 	// Attributes is the union of the entries' attributes.

@@ -32,8 +32,8 @@ var (
 	purchases     = flag.Int("purchases", 100_000, "the purchases in BenchmarkProjector")
 )
 
-// BenchmarkHistoryPages reads the first and last page of one history in turn. Every event is the
-// same player's and has a document of its own, which is the deepest that a history can be.
+// BenchmarkHistoryPages reads the first and last page of one history in turn, and searches all of it
+// in vain. Every event is the same player's and has a document of its own, which is the deepest that a history can be.
 func BenchmarkHistoryPages(b *testing.B) {
 	const batch = 5000
 	d, s := newDirect(b, views.Audit(0)), newScript(query.AuditSpan)
@@ -56,13 +56,19 @@ func BenchmarkHistoryPages(b *testing.B) {
 		require.Equal(b, cursor == "", page.Next != "")
 		return took
 	}
-	var first, last time.Duration
+	var first, last, search time.Duration
 	for b.Loop() {
 		first += read("")
 		last += read(penultimate.Next)
+		began := time.Now()
+		page, err := d.Audit(b.Context(), query.AuditQuery{Player: "p1", Asset: "currency:gem"})
+		search += time.Since(began)
+		require.NoError(b, err)
+		require.Empty(b, page.Entries)
 	}
 	b.ReportMetric(first.Seconds()*1000/float64(b.N), "first-ms")
 	b.ReportMetric(last.Seconds()*1000/float64(b.N), "last-ms")
+	b.ReportMetric(search.Seconds()*1000/float64(b.N), "search-ms")
 	b.ReportMetric(float64(last)/float64(first), "last/first")
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"github.com/satchel/satchel/internal/views/query"
 	"github.com/satchel/satchel/pkg/events"
@@ -42,6 +43,56 @@ func TestMongoTTLsFollowTheirSettings(t *testing.T) {
 		require.EqualValues(t, ttl.Seconds(), seconds)
 		require.Equal(t, ttl > 0, documents == 1)
 	}
+}
+
+// The first release indexed every attribute of a run, and wrote no signature.
+func TestMongoFiltersAHistoryWhicheverReleaseIndexedOrWroteIt(t *testing.T) {
+	t.Parallel()
+	const ours, theirs = "history", "player_1_attributes_1_last_-1_first_1"
+	d, s, ctx := newDirect(t, views.Audit(0)), newScript(query.AuditSpan), t.Context()
+	runs := d.collection(query.AuditView, query.RunsTable)
+	play := func() {
+		applied := len(s.events)
+		s.grant("p1", "currency:gem", 1)
+		for range 200 {
+			s.grant("p1", "currency:gold", 1)
+		}
+		d.apply(s.events[applied:])
+	}
+	findGems := func(want int) {
+		page, err := d.Audit(ctx, query.AuditQuery{Player: "p1", Asset: "currency:gem"})
+		require.NoError(t, err)
+		require.Len(t, page.Entries, want)
+	}
+	indexesOncePrepared := func() (names []string) {
+		d.prepare(views.Audit(0))
+		indexes, err := runs.Indexes().ListSpecifications(ctx)
+		require.NoError(t, err)
+		for _, index := range indexes[1:] {
+			names = append(names, index.Name)
+		}
+		return names
+	}
+
+	play()
+	require.Equal(t, []string{ours}, indexesOncePrepared())
+	d.checkPlans(t, func() { findGems(1) })
+
+	_, err := runs.UpdateMany(ctx, bson.M{}, bson.A{bson.M{"$project": bson.M{"player": 1, "attributes": 1, "first": 1, "last": 1, "time": 1, "entries": 1}}})
+	require.NoError(t, err)
+	play()
+	findGems(2)
+
+	require.NoError(t, runs.Indexes().DropAll(ctx))
+	_, err = runs.Indexes().CreateOne(ctx, mongo.IndexModel{Keys: bson.D{
+		{Key: "player", Value: 1}, {Key: "attributes", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1},
+	}})
+	require.NoError(t, err)
+	require.Equal(t, []string{theirs}, indexesOncePrepared())
+	d.checkPlans(t, func() { findGems(2) })
+
+	require.NoError(t, runs.Indexes().DropAll(ctx))
+	require.Equal(t, []string{ours}, indexesOncePrepared())
 }
 
 func TestAWalkThatOutgrowsMongoDBsMemoryIsRefused(t *testing.T) {
