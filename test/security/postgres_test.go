@@ -28,7 +28,7 @@ func (s *secured) startPostgres(t *testing.T, server *identity) {
 	require.NotNil(t, block)
 	require.NoError(t, postgres.Exec(t.Context(), "REVOKE ALL ON DATABASE postgres FROM PUBLIC"))
 	require.NoError(t, postgres.Exec(t.Context(), strings.NewReplacer("NS_", string(namespace)+"_", "DATABASE game", "DATABASE postgres").Replace(block[1])))
-	for _, role := range services {
+	for _, role := range append([]string{"archiver", "trimmer"}, services...) {
 		require.NoError(t, postgres.Exec(t.Context(), "ALTER ROLE "+role+" PASSWORD '"+password(role)+"'"))
 	}
 }

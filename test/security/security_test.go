@@ -26,7 +26,9 @@ import (
 
 const namespace stream.Namespace = "secured"
 
-var mechanisms = map[string]string{"client": "plain", "gateway": "plain", "projector": "scram-sha-256", "processor": "scram-sha-512"}
+var mechanisms = map[string]string{
+	"client": "plain", "gateway": "plain", "archiver": "plain", "trimmer": "plain", "projector": "scram-sha-256", "processor": "scram-sha-512",
+}
 
 func (s *secured) overTLS(address string, more ...string) []string {
 	return append([]string{"--brokers", address, "--kafka-ca-file", s.authority.certFile}, more...)
@@ -83,6 +85,13 @@ func TestSecuredServers(t *testing.T) {
 	t.Run("a refused service exits with one message", s.serviceRefusals)
 	t.Run("the documented privileges suffice", s.documentedPrivileges)
 	t.Run("a denied forward or dead letter stalls no lane", s.deniedDiversions)
+	t.Run("the archiver and the trimmer work with their documented privileges", func(t *testing.T) {
+		s.succeed(t, "", "archive --to file://"+t.TempDir(), s.as(t, "archiver"))
+		output, exit := s.satchel(t, "", "trim --older-than 0s", s.as(t, "trimmer", s.loggedInAs(t, login("gateway"))))
+		require.Equal(t, 1, exit, output)
+		require.Regexp(t, "not authorized|permission denied", output)
+		require.Regexp(t, "ledger events [1-9].*topic records [1-9].*closed escrows [1-9]", s.succeed(t, "", "trim --older-than 0s", s.as(t, "trimmer")))
+	})
 }
 
 func (s *secured) kafkaRefusals(t *testing.T) {

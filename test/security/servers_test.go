@@ -76,7 +76,8 @@ func (s *secured) startKafka(t *testing.T, server *identity) {
 			"listener.name.sasl.scram-sha-256.sasl.jaas.config": scram,
 			"listener.name.sasl.scram-sha-512.sasl.jaas.config": scram,
 			"listener.name.sasl.plain.sasl.jaas.config": "org.apache.kafka.common.security.plain.PlainLoginModule required " +
-				fmt.Sprintf("user_client=%q user_gateway=%q;", password("client"), password("gateway")),
+				fmt.Sprintf("user_client=%q user_gateway=%q user_archiver=%q user_trimmer=%q;",
+					password("client"), password("gateway"), password("archiver"), password("trimmer")),
 
 			"listener.name.oauth.sasl.enabled.mechanisms":                        "OAUTHBEARER",
 			"listener.name.oauth.oauthbearer.sasl.jaas.config":                   "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required;",
