@@ -40,10 +40,11 @@ build: ## Build the programs into bin/
 ARCHIVE = satchel-$(shell go env GOOS)-$(shell go env GOARCH)
 # Static, so that it runs on any Linux.
 dist: export CGO_ENABLED = 0
-dist: build ## Pack the programs, the default files and the manual into dist/
+dist: build ## Pack the programs, the default files, the chart, the examples and the manual into dist/
 	rm -rf $(DIST)/$(ARCHIVE) && mkdir -p $(DIST)/$(ARCHIVE)
 	cp -R $(addprefix $(BIN)/,$(notdir $(wildcard cmd/*))) catalog.yaml topics.yaml docs schemas CHANGELOG.md $(wildcard README.md LICENSE) $(DIST)/$(ARCHIVE)
 	rm $(DIST)/$(ARCHIVE)/schemas/*.go
+	tar -cf - $$(sed 's,/$$,,; s,^,--exclude=,' examples/.gitignore) deploy examples | tar -C $(DIST)/$(ARCHIVE) -xf -
 	tar -C $(DIST) -cf - $(ARCHIVE) | gzip -1 > $(DIST)/$(ARCHIVE).tar.gz
 	rm -r $(DIST)/$(ARCHIVE)
 

@@ -178,6 +178,8 @@ func TestChartRefusesBadValues(t *testing.T) {
 		"common.env.PGPASSWORD=hunter2":             "secrets.database-uri",
 		"archiver.flags.to=s3://key:hunter2@bucket": "password in the URL of --",
 		"archiver.flags.to=file:///tmp/archive":     "no lasting volume",
+		"archiver.flags.to=/data":                   "must start with file:// or s3://",
+		"common.env.SATCHEL_NAMESPACE=prod":         "since flags.namespace is set",
 	} {
 		output, err := helm(os.DevNull, "template", "satchel", chart, "--set", value).CombinedOutput()
 		assert.Error(t, err, value)

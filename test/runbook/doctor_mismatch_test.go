@@ -39,5 +39,5 @@ func TestTheDoctorFindsPartsThatDisagree(t *testing.T) {
 	for check, topic := range map[string]string{"commands": s.Namespace.Commands(), "events": s.Namespace.Events()} {
 		finds(check+" danger "+topic+" has 2 partitions and the database has 1", func() { s.addPartition(topic) })
 	}
-	finds("has events, and the database has none", func() { require.NoError(t, s.Drop(t.Context(), s.StateName())) })
+	finds("has events, and the database has none check that --brokers and the database belong together", func() { require.NoError(t, s.Drop(t.Context(), s.StateName())) })
 }

@@ -109,6 +109,9 @@ func TestAnInstalledCopyKeepsItsDataThroughACrashAndAStop(t *testing.T) {
 	t.Parallel()
 	installed, home := install(t), t.TempDir()
 	program := filepath.Join(installed, "satchel")
+	for _, linked := range []string{"deploy/helm/satchel/values.yaml", "examples/gacha.catalog.yaml"} {
+		assert.FileExists(t, filepath.Join(installed, linked))
+	}
 
 	first := start(t, program, home)
 	assert.Contains(t, first.grant(t, "r1", "gold"), `"gold":5`)

@@ -18,14 +18,14 @@ func (d Doctor) reachKafka(ctx context.Context) ([]store.Concern, error) {
 	case errors.Is(err, stream.ErrRefused):
 		return []store.Concern{danger("check the --kafka-* flags; docs/security.md lists each refusal", "%v", err)}, nil
 	case err != nil:
-		return []store.Concern{danger("check --brokers, the network, and that Kafka is running", "cannot reach Kafka: %v", err)}, nil
+		return []store.Concern{danger("check --brokers, the TLS and SASL flags, the network, and that Kafka is running", "cannot reach Kafka: %v", err)}, nil
 	}
 	return nil, nil
 }
 
 func (d Doctor) reachDatabase(ctx context.Context) ([]store.Concern, error) {
 	if err := d.LogInToDatabase(ctx); err != nil {
-		return dangerOf(err, "check the URI, the network, and that the database is running"), nil
+		return dangerOf(err, "check the URI and its login, the network, and that the database is running"), nil
 	}
 	if _, err := d.State().CheckServer(ctx); err != nil {
 		return dangerOf(err, "use the primary of MongoDB 8.0 or PostgreSQL 16, or later"), nil

@@ -53,7 +53,7 @@ func (d Doctor) commands(ctx context.Context) (concerns []store.Concern, _ error
 		case p.Stuck != "":
 			concerns = append(concerns, danger(fmt.Sprintf("mend the cause, or run `satchel partition skip %d`", i), "partition %d is stopped: %s", i, p.Stuck))
 		case why != "" && processor.Astray(later[i].Progress, topic.ID, bounds[i]) != "":
-			concerns = append(concerns, danger("run `satchel partition rewind`, and have senders retry", "partition %d may have lost commands: %s", i, why))
+			concerns = append(concerns, danger(processor.IfPaired+"run `satchel partition rewind`, and have senders retry", "partition %d may have lost commands: %s", i, why))
 		}
 	}
 	waiting := func(i int) int64 { return bounds[i].HighWatermark - max(later[i].Offset, bounds[i].Start) }
@@ -70,7 +70,7 @@ func (d Doctor) events(ctx context.Context) ([]store.Concern, error) {
 	case err != nil:
 		return nil, err
 	case len(partitions) == 0 && slices.ContainsFunc(bounds, func(b stream.Bounds) bool { return b.End > 0 }):
-		return []store.Concern{danger("check the URI, or run `satchel replay`", "%s has events, and the database has none", d.Namespace.Events())}, nil
+		return []store.Concern{danger(processor.IfPaired+"run `satchel replay`", "%s has events, and the database has none", d.Namespace.Events())}, nil
 	case len(partitions) == 0:
 		return nil, nil
 	case len(bounds) != len(partitions):
@@ -78,7 +78,9 @@ func (d Doctor) events(ctx context.Context) ([]store.Concern, error) {
 	}
 	err = outbox.New(d.State(), d.Kafka, d.Namespace, clock.System{}).Survey(ctx)
 	if errors.Is(err, outbox.ErrEventsLost) || errors.Is(err, outbox.ErrDatabaseBehind) {
-		return dangerOf(err, "see docs/recovery.md"), nil
+		concerns := dangerOf(err, "see docs/recovery.md")
+		concerns[0].Remedy = processor.IfPaired + concerns[0].Remedy
+		return concerns, nil
 	}
 	unpublished := func(i int) int64 { return partitions[i].Position - partitions[i].Published.Position }
 	return d.lagging(len(partitions), unpublished, "events are unpublished", "read the processors' /readyz"), err

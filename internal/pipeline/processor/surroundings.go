@@ -82,8 +82,11 @@ func (l *Lane) prepare(ctx context.Context) error {
 	return nil
 }
 
+// IfPaired starts a remedy that would damage a sound database which has met another cluster's topics.
+const IfPaired = "check that --brokers and the database belong together, and only then "
+
 // RecountRemedy is for a topic whose count of partitions has changed.
-const RecountRemedy = "delete what changed (the event topic only if `satchel republish --check` passes), " +
+const RecountRemedy = IfPaired + "delete what changed (the event topic only if `satchel republish --check` passes), " +
 	"make it again with the first count (`satchel topics apply`), " +
 	"then run `satchel partition rewind` for commands or `satchel republish` for events"
 
@@ -110,7 +113,7 @@ func (l *Lane) inspect(ctx context.Context) error {
 	}
 	for _, p := range stored {
 		if why := Astray(p.Progress, l.world.topics.commands.ID, bounds[p.Number]); why != "" {
-			return fmt.Errorf("partition %d of %s: %s, so commands may have been lost; "+
+			return fmt.Errorf("partition %d of %s: %s, so commands may have been lost; "+IfPaired+
 				"run `satchel partition rewind` to go on from its start, and have senders retry", p.Number, l.Namespace.Commands(), why)
 		}
 	}

@@ -53,6 +53,10 @@ ones, with its `name` and `labels`, and with every flag as text.
     {{- if regexMatch "^(catalog|file|.+-file)$" $flag }}{{ $_ := set $p.flags $flag (printf "/etc/satchel/%s/%s" $folder $name) }}{{ end }}
   {{- end }}
 {{- end }}
+{{- range $flag, $_ := $p.flags }}
+  {{- $variable := include "satchel.variable" $flag }}
+  {{- if hasKey $p.env $variable }}{{ fail (printf "env.%s would be ignored, since flags.%s is set: change that instead" $variable $flag) }}{{ end }}
+{{- end }}
 {{- $_ := set $p "name" (print (include "satchel.prefix" $root) "-" $key) }}
 {{- $_ := set $p "labels" (set (include "satchel.labels" $root | fromYaml) "app.kubernetes.io/name" (print "satchel-" $key)) }}
 {{- toJson $p }}
@@ -60,7 +64,8 @@ ones, with its `name` and `labels`, and with every flag as text.
 
 {{/* Takes a program and its archive's URL. A folder that ends with its pod would take trimmed events with it. */}}
 {{- define "satchel.checkFolder" -}}
-{{- $p := index . 0 }}{{ $url := urlParse (index . 1) }}{{ $lasts := ne $url.scheme "file" }}
+{{- $p := index . 0 }}{{ $url := urlParse (index . 1) }}{{ $lasts := eq $url.scheme "s3" }}
+{{- if not (has $url.scheme (list "file" "s3")) }}{{ fail (printf "the archive of %s must start with file:// or s3://" $p.name) }}{{ end }}
 {{- range $mount := $p.volumeMounts }}
   {{- if hasPrefix (print (clean $mount.mountPath | trimSuffix "/") "/") (print (clean $url.path) "/") }}
     {{- range $p.volumes }}
