@@ -262,6 +262,30 @@ func TestRunsComeNewestFirstWithinTheirWindow(t *testing.T) {
 	})
 }
 
+func TestARunIsFoundByEachOfItsAttributes(t *testing.T) {
+	s := newSubject(t)
+	// Between them, these set every bit of a signature.
+	var runs []query.AuditRun
+	for n := range 300 {
+		order, attribute := fmt.Sprintf("%04x", n), fmt.Sprint("reason=", n)
+		runs = append(runs, query.AuditRun{Player: "p", Attributes: []string{"", attribute}, First: order, Last: order, Time: time.Now(), Entries: []byte(attribute)})
+	}
+	require.NoError(t, s.advance(s.serving(), 1, func(ctx context.Context, w fold.Writer) error { return w.InsertRuns(ctx, runs) }))
+	s.read(func(ctx context.Context, tables query.Tables) {
+		var bits int64
+		for _, want := range runs {
+			var found []string
+			for run, err := range tables.Runs(ctx, query.RunQuery{Player: "p", Attributes: want.Attributes[1:], Window: query.Window{Before: "g", Ceiling: "g"}}) {
+				require.NoError(t, err)
+				found = append(found, string(run.Entries))
+			}
+			require.Contains(t, found, want.Attributes[1])
+			bits |= query.Signature(want.Attributes[1:])
+		}
+		require.EqualValues(t, -1, bits)
+	})
+}
+
 func TestPagesLeadByNumberAndThenByPlayer(t *testing.T) {
 	s := newSubject(t)
 	want := []query.Page{

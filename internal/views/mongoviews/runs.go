@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"regexp"
+	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -15,31 +17,67 @@ import (
 // replyRuns is small because a run can be as large as an event.
 const replyRuns = 32
 
-// signatureFields each hold a byte of a run's signature. An index cannot test bits, but it can be
-// given the list of bytes that have them.
-var signatureFields = [8]string{"s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7"}
+// The first release indexes each of a run's attributes, and writes no signature.
+const (
+	byAttribute = "player_1_attributes_1_last_-1_first_1"
+	unsigned    = "unsigned"
+)
+
+const codeNoSuchHint = 2
 
 // indexRuns leaves a copy that the first release made with the index that it has. Building another
 // would stop the view for as long as a rebuild takes.
 func indexRuns(ctx context.Context, runs *mongo.Collection) error {
-	const byAttribute, badHint = "player_1_attributes_1_last_-1_first_1", 2
-	// A projector need not have the right to list indexes.
-	err := runs.FindOne(ctx, bson.D{}, options.FindOne().SetHint(byAttribute)).Err()
-	if !errors.Is(err, mongo.ErrNoDocuments) && !hasCode(err, badHint) {
+	if has, err := hasIndex(ctx, runs, byAttribute); has || err != nil {
 		return err
 	}
-	keys := bson.D{{Key: "player", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1}}
-	for _, field := range signatureFields {
-		keys = append(keys, bson.E{Key: field, Value: 1})
-	}
-	_, err = runs.Indexes().CreateOne(ctx, mongo.IndexModel{Keys: keys, Options: options.Index().SetName("history")})
+	_, err := runs.Indexes().CreateMany(ctx, []mongo.IndexModel{
+		{
+			Keys:    bson.D{{Key: "player", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1}, {Key: "signature", Value: 1}},
+			Options: options.Index().SetName("history"),
+		},
+		{Keys: bson.M{"player": 1}, Options: options.Index().SetName(unsigned).SetPartialFilterExpression(bson.M{"signature": nil})},
+	})
 	return err
+}
+
+// hasIndex does without the right to list indexes, which a projector need not have.
+func hasIndex(ctx context.Context, collection *mongo.Collection, name string) (bool, error) {
+	err := collection.FindOne(ctx, bson.D{}, options.FindOne().SetHint(name)).Err()
+	switch {
+	case hasCode(err, codeNoSuchHint):
+		return false, nil
+	case errors.Is(err, mongo.ErrNoDocuments): // a missing collection takes any hint
+		names, err := collection.Database().ListCollectionNames(ctx, bson.M{"name": collection.Name()})
+		return len(names) > 0, err
+	}
+	return err == nil, err
+}
+
+// signatureOf has a character for each bit, since an index can test a pattern but not bits.
+func signatureOf(attributes []string) string {
+	bits, characters := query.Signature(attributes), make([]byte, 0, 16)
+	for bit := range byte(64) {
+		if bits>>bit&1 != 0 {
+			characters = append(characters, '0'+bit)
+		}
+	}
+	return string(characters)
+}
+
+// including matches the signatures that have all of one's characters.
+func including(signature string) bson.Regex {
+	characters := strings.Split(signature, "")
+	for i := range characters {
+		characters[i] = regexp.QuoteMeta(characters[i])
+	}
+	return bson.Regex{Pattern: strings.Join(characters, ".*")}
 }
 
 func (t Tables) InsertRuns(ctx context.Context, runs []query.AuditRun) error {
 	type signedRun struct {
 		query.AuditRun `bson:",inline"`
-		Signature      map[string]byte `bson:",inline"`
+		Signature      string `bson:"signature"`
 	}
 	signed := make([]signedRun, len(runs))
 	for i, run := range runs {
@@ -49,23 +87,10 @@ func (t Tables) InsertRuns(ctx context.Context, runs []query.AuditRun) error {
 	return err
 }
 
-func signatureOf(attributes []string) map[string]byte {
-	bits, fields := query.Signature(attributes), make(map[string]byte, len(signatureFields))
-	for i, field := range signatureFields {
-		fields[field] = byte(bits >> (8 * i))
-	}
-	return fields
-}
-
-// bytesWith starts with null, which stands for a run that the first release wrote.
-func bytesWith(bits byte) bson.A {
-	values := bson.A{nil}
-	for value := range 256 {
-		if byte(value)&bits == bits {
-			values = append(values, value)
-		}
-	}
-	return values
+// allSigned is false when in doubt, which only makes a search slower.
+func (t Tables) allSigned(ctx context.Context, player string) bool {
+	err := t(query.RunsTable.Name).FindOne(ctx, bson.M{"player": player, "signature": nil}, options.FindOne().SetHint(unsigned)).Err()
+	return errors.Is(err, mongo.ErrNoDocuments)
 }
 
 func (t Tables) Runs(ctx context.Context, q query.RunQuery) iter.Seq2[query.AuditRun, error] {
@@ -73,14 +98,12 @@ func (t Tables) Runs(ctx context.Context, q query.RunQuery) iter.Seq2[query.Audi
 		"player": q.Player, "attributes": q.Attributes[0],
 		"last": bson.M{"$gte": q.From, "$lt": q.Ceiling}, "first": bson.M{"$lt": q.Before},
 	}
-	for field, bits := range signatureOf(q.Attributes) {
-		if bits != 0 {
-			filter[field] = bson.M{"$in": bytesWith(bits)}
-		}
-	}
 	if len(q.Attributes) > 1 {
-		// With $all, the first release's index would be sought by whichever attribute won for some earlier query.
+		// With $all, byAttribute would be sought by whichever attribute won for some earlier query.
 		filter["$expr"] = bson.M{"$setIsSubset": bson.A{bson.M{"$literal": q.Attributes[1:]}, "$attributes"}}
+	}
+	if q.Filtered() && t.allSigned(ctx, q.Player) {
+		filter["signature"] = including(signatureOf(q.Attributes))
 	}
 	opts := options.Find().SetSort(bson.M{"last": -1}).SetProjection(bson.M{"_id": 0, "last": 1, "entries": 1}).SetBatchSize(replyRuns)
 	return func(yield func(query.AuditRun, error) bool) {

@@ -111,6 +111,9 @@ type RunQuery struct {
 	Window
 }
 
+// Filtered reports whether a run within the window can fail to match.
+func (q RunQuery) Filtered() bool { return !slices.Equal(q.Attributes, []string{anyAttribute}) }
+
 func (q AuditQuery) window() (Window, error) {
 	const afterAll = "g"
 	ceiling := func(t time.Time) string { return orderAt(t.Truncate(AuditSpan).Add(AuditSpan)) }

@@ -48,7 +48,7 @@ func TestMongoTTLsFollowTheirSettings(t *testing.T) {
 // The first release indexed every attribute of a run, and wrote no signature.
 func TestMongoFiltersAHistoryWhicheverReleaseIndexedOrWroteIt(t *testing.T) {
 	t.Parallel()
-	const ours, theirs = "history", "player_1_attributes_1_last_-1_first_1"
+	ours, theirs := []string{"history", "unsigned"}, []string{"player_1_attributes_1_last_-1_first_1"}
 	d, s, ctx := newDirect(t, views.Audit(0)), newScript(query.AuditSpan), t.Context()
 	runs := d.collection(query.AuditView, query.RunsTable)
 	play := func() {
@@ -75,7 +75,7 @@ func TestMongoFiltersAHistoryWhicheverReleaseIndexedOrWroteIt(t *testing.T) {
 	}
 
 	play()
-	require.Equal(t, []string{ours}, indexesOncePrepared())
+	require.ElementsMatch(t, ours, indexesOncePrepared())
 	d.checkPlans(t, func() { findGems(1) })
 
 	_, err := runs.UpdateMany(ctx, bson.M{}, bson.A{bson.M{"$project": bson.M{"player": 1, "attributes": 1, "first": 1, "last": 1, "time": 1, "entries": 1}}})
@@ -88,11 +88,14 @@ func TestMongoFiltersAHistoryWhicheverReleaseIndexedOrWroteIt(t *testing.T) {
 		{Key: "player", Value: 1}, {Key: "attributes", Value: 1}, {Key: "last", Value: -1}, {Key: "first", Value: 1},
 	}})
 	require.NoError(t, err)
-	require.Equal(t, []string{theirs}, indexesOncePrepared())
+	require.Equal(t, theirs, indexesOncePrepared())
 	d.checkPlans(t, func() { findGems(2) })
+	_, err = runs.DeleteMany(ctx, bson.M{})
+	require.NoError(t, err)
+	require.Equal(t, theirs, indexesOncePrepared(), "though it is empty")
 
 	require.NoError(t, runs.Indexes().DropAll(ctx))
-	require.Equal(t, []string{ours}, indexesOncePrepared())
+	require.ElementsMatch(t, ours, indexesOncePrepared())
 }
 
 func TestAWalkThatOutgrowsMongoDBsMemoryIsRefused(t *testing.T) {
