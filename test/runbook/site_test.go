@@ -2,7 +2,6 @@ package runbook
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -127,10 +126,6 @@ func (s *site) applyTopics() {
 func (s *site) deleteTopic(name string) {
 	s.t.Helper()
 	require.NoError(s.t, s.Kafka.DeleteTopics(s.t.Context(), name))
-	testenv.Eventually(s.t, name+" to be gone", func() bool {
-		_, err := s.Kafka.Describe(s.t.Context(), name)
-		return errors.Is(err, stream.ErrNoTopic)
-	})
 }
 
 func (s *site) recreate(name string) {

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/createtopics"
 	"github.com/segmentio/kafka-go/protocol/deletetopics"
 	"github.com/segmentio/kafka-go/protocol/describeconfigs"
 	"github.com/segmentio/kafka-go/protocol/incrementalalterconfigs"
+
+	"github.com/satchel/satchel/internal/clock"
+	"github.com/satchel/satchel/internal/log/stream"
 )
 
 var (
@@ -90,7 +94,7 @@ func (c *Client) createTopic(ctx context.Context, topic string, settings TopicSe
 	return nil
 }
 
-// DeleteTopics deletes topics and their records.
+// DeleteTopics returns once a broker no longer lists them, which is a little after the cluster has agreed.
 func (c *Client) DeleteTopics(ctx context.Context, topics ...string) error {
 	controller, err := c.controller(ctx)
 	if err != nil {
@@ -104,11 +108,28 @@ func (c *Client) DeleteTopics(ctx context.Context, topics ...string) error {
 	var failures []error
 	for _, t := range response.Responses {
 		c.forgetLayout(t.Name)
-		if err := codeError(t.ErrorCode, ""); err != nil {
+		err := codeError(t.ErrorCode, "")
+		if err == nil {
+			err = c.awaitGone(ctx, t.Name)
+		}
+		if err != nil {
 			failures = append(failures, fmt.Errorf("delete topic %s: %w", t.Name, err))
 		}
 	}
 	return errors.Join(failures...)
+}
+
+func (c *Client) awaitGone(ctx context.Context, topic string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for {
+		if _, err := c.freshLayout(ctx, topic); errors.Is(err, stream.ErrNoTopic) {
+			return nil
+		}
+		if err := (clock.System{}).Sleep(ctx, 10*time.Millisecond); err != nil {
+			return err
+		}
+	}
 }
 
 // TopicSettings returns what is in force, the broker's defaults included.

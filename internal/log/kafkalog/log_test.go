@@ -83,6 +83,17 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+func TestADeletedTopicIsGoneAtOnce(t *testing.T) {
+	t.Parallel()
+	c := shared(t)
+	for range 20 {
+		topic := c.create(t, 4)
+		require.NoError(t, c.DeleteTopics(t.Context(), topic))
+		_, err := c.Describe(t.Context(), topic)
+		require.ErrorIs(t, err, stream.ErrNoTopic)
+	}
+}
+
 func TestReadsEveryCodec(t *testing.T) {
 	t.Parallel()
 	c := shared(t)

@@ -72,7 +72,6 @@ func TestApply(t *testing.T) {
 	})
 	t.Run("gives a lost topic its partner's count", func(t *testing.T) {
 		require.NoError(t, client.DeleteTopics(t.Context(), ns.Events()))
-		testenv.Eventually(t, "the topic is gone", func() bool { _, err := client.Describe(t.Context(), ns.Events()); return err != nil })
 		events := apply(t, 3)[1]
 		require.True(t, events.Created)
 		require.Equal(t, 2, events.Partitions)

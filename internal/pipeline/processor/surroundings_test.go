@@ -1,7 +1,6 @@
 package processor_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 
@@ -19,12 +18,6 @@ import (
 func (r *rig) recreate(partitions int, names ...string) {
 	r.t.Helper()
 	require.NoError(r.t, r.Kafka.DeleteTopics(r.t.Context(), names...))
-	for _, name := range names {
-		testenv.Eventually(r.t, name+" to be gone", func() bool {
-			_, err := r.Kafka.Describe(r.t.Context(), name)
-			return errors.Is(err, stream.ErrNoTopic)
-		})
-	}
 	testenv.Eventually(r.t, "the topics made again", func() bool {
 		if _, err := topics.Apply(r.t.Context(), r.Kafka, r.Namespace, topics.Default().WithPartitions(partitions)); err != nil {
 			return false
