@@ -48,7 +48,6 @@ func TestKcatSendsCommandsAndReadsTheAnswers(t *testing.T) {
 	t.Parallel()
 	const partitions, playersEach = 4, 20
 	env := testenv.New(t, partitions)
-	env.Start(t, "processor")
 
 	// A player's name starts with the codec, or with "default" for librdkafka's own partitioner.
 	senders := map[string][]string{"default": nil}
@@ -70,6 +69,8 @@ func TestKcatSendsCommandsAndReadsTheAnswers(t *testing.T) {
 		}
 		kcat(t, env, lines.String(), append([]string{"-P", "-t", env.Namespace.Commands(), "-K", "|"}, settings...)...)
 	}
+
+	env.Start(t, "processor") // only now, so that its forwards always share batches
 
 	var results map[string]events.Result
 	testenv.Eventually(t, "every result", func() bool {
@@ -105,6 +106,10 @@ func TestKcatSendsCommandsAndReadsTheAnswers(t *testing.T) {
 			if int(record.Partition) != stream.PartitionOf(string(record.Key), partitions) {
 				require.Equal(t, "default", sender, "librdkafka's murmur2 disagrees on %s", record.Key)
 				misplaced++
+			} else if sender == "default" {
+				// It may be the processor's forward, which is compressed if its batch is large enough.
+				require.Contains(t, []kgo.CompressionCodecType{kgo.CodecNone, kgo.CodecGzip}, kgo.CompressionCodecType(record.Attrs.CompressionType()))
+				continue
 			}
 			if testenv.ApacheKafka() { // to the embedded broker, librdkafka sends most codecs uncompressed
 				require.EqualValues(t, codecs[sender], record.Attrs.CompressionType(), sender)

@@ -32,7 +32,7 @@ type Tuning struct {
 	Lanes       int    `default:"2" help:"Transactions under way at once. More use more of MongoDB's cores, and make batches smaller."`
 	MaxBatch    int    `default:"2000" help:"Most commands in one transaction. More raises throughput under a backlog, and holds locks longer."`
 	CacheMiB    int    `name:"cache-mib" default:"128" help:"Memory for cached players. The process needs up to twice this and 96 MiB a lane."`
-	Compression string `default:"gzip" enum:"gzip,zstd,lz4,snappy,none" help:"Codec of events and results: ${enum}. Every consumer must read it, and KafkaJS reads only gzip."`
+	Compression string `default:"gzip" enum:"gzip,zstd,lz4,snappy,none" help:"Codec of all that the processor writes: ${enum}. Every consumer must read it, and KafkaJS reads only gzip."`
 }
 
 // MemoryBytes is what a processor should stay within: its cache, each lane's queues and batch, and
