@@ -62,6 +62,7 @@ func (a analyst) asStaff(player string, payload commands.Payload) {
 	command.Actor, command.Reason = "gm:17", "fraud"
 	_, err := a.sender.Do(a.t.Context(), command)
 	require.NoError(a.t, err)
+	a.r.settle(a.t)
 }
 
 // longName is as wide as an id may be.
@@ -236,7 +237,6 @@ func checkFreeToPlay(a analyst, _ bazaar) {
 	require.Equal(a.t, []string{"pull", "200", "1", "32,000 gem_free", "daily_ore", "3", "1", "300 gold"}, a.texts("[aria-label=Offers] td"))
 	bought := a.r.do(a.t, "fickle", commands.Grant(gold(100)), commands.ShopBuy{OfferID: "daily_ore", Count: 1})
 	a.asStaff("fickle", commands.AdminReverse{RequestID: bought.RequestID})
-	a.r.settle(a.t)
 	a.open("/economy?tab=sales&offerId=daily_ore")
 	require.Equal(a.t, []string{"4 (1 refunded)", "400 (100 refunded)"}, a.texts(".stats dd"))
 
