@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/satchel/satchel/internal/core/catalog"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/rules"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/store"
@@ -45,21 +46,25 @@ func Rehearse(ctx context.Context, db Stage, namespace string, c *catalog.Catalo
 		return nil, err
 	}
 
-	tx, err := db.Begin(ctx)
+	var event *state.Event
+	err = store.Transact(ctx, db, func(tx store.Tx) error {
+		event, err = decide(ctx, tx, request, setting)
+		return err
+	})
+	return event, err
+}
+
+func decide(ctx context.Context, tx store.Tx, request *intake.Request, setting rules.Setting) (*state.Event, error) {
+	stored, err := tx.Players(ctx, []string{request.PlayerID})
 	if err != nil {
 		return nil, err
 	}
-	defer tx.Abort(ctx)
-	stored, err := tx.Players(ctx, []string{command.PlayerID})
-	if err != nil {
-		return nil, err
-	}
-	world, player := state.NewWorld(), state.NewPlayer(command.PlayerID, 0)
+	world, player := state.NewWorld(), state.NewPlayer(request.PlayerID, 0)
 	if len(stored) > 0 {
 		player = state.LoadPlayer(stored[0])
 	}
 	world.AddPlayer(player)
-	for needs := world.Unmet(rules.Needs(world, request, c)); ; {
+	for needs := world.Unmet(rules.Needs(world, request, setting.Catalog)); ; {
 		if err := load(ctx, tx, world, needs); err != nil {
 			return nil, err
 		}

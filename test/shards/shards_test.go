@@ -3,6 +3,7 @@
 package shards
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/satchel/satchel/internal/app/servers"
 	"github.com/satchel/satchel/internal/core/format"
+	"github.com/satchel/satchel/internal/core/intake"
 	"github.com/satchel/satchel/internal/core/state"
 	"github.com/satchel/satchel/internal/harness/rig"
 	"github.com/satchel/satchel/internal/harness/testenv"
@@ -125,7 +127,7 @@ func liveNamespace(t *testing.T, s site) {
 	// Partition 1's record and request ids leave its players, and no lane is told.
 	s.admin(t, `{"balancerStop":1}`)
 	s.admin(t, `{"moveRange":"`+s.StateName()+`.partitions","min":{"_id":1},"max":{"_id":2},"toShard":"b"}`)
-	s.admin(t, `{"moveRange":"`+s.StateName()+`.ledgerRequests","min":{"_id":"0001"},"max":{"_id":"0002"},"toShard":"b"}`)
+	s.requireAReadOutlasts(t, `{"moveRange":"`+s.StateName()+`.ledgerRequests","min":{"_id":"0001"},"max":{"_id":"0002"},"toShard":"b"}`, answers)
 	moves("torn apart")
 	s.requireFirstAnswers(t, answers...)
 	s.requireFencing(t, 1)
@@ -160,6 +162,26 @@ func liveNamespace(t *testing.T, s site) {
 	require.Regexp(t, `ledger events [1-9]`, s.satchel(t, "trim", "--older-than", "0s"))
 	s.requireFirstAnswers(t, answers[:40]...)
 	s.satchel(t, "verify")
+}
+
+// requireAReadOutlasts moves request ids in the middle of a transaction that looks them up, as verify does.
+func (s site) requireAReadOutlasts(t *testing.T, move string, answers []traffic.Answer) {
+	var requests []store.Request
+	for _, answer := range answers {
+		requests = append(requests, store.Request{PlayerID: answer.Command.PlayerID, ID: intake.CanonicalID(answer.Command.RequestID)})
+	}
+	tries := 0
+	found, err := store.Inspect(t.Context(), s.Store, func(tx store.Tx, ctx context.Context, requests []store.Request) ([]store.Entry, error) {
+		if tries++; tries == 1 {
+			_, err := tx.Players(ctx, []string{requests[0].PlayerID})
+			require.NoError(t, err)
+			s.admin(t, move)
+		}
+		return tx.Answers(ctx, requests)
+	}, requests)
+	require.NoError(t, err)
+	require.Len(t, found, len(requests))
+	require.Greater(t, tries, 1, "the move should have ended the first transaction")
 }
 
 // shop has players write each of their collections, and no shared document. Each round

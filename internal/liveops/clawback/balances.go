@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/satchel/satchel/internal/core/state"
+	"github.com/satchel/satchel/internal/store"
 )
 
 const playersPerRead = 500
@@ -38,7 +39,7 @@ func (s *survey) openingBalances(ctx context.Context, h *history) (map[holding]i
 	// ahead has the version that was read of each player who has acted since the script's end.
 	ahead := map[string]int64{}
 	for ids := range slices.Chunk(players, playersPerRead) {
-		found, err := readPlayers(ctx, s.db, ids)
+		found, err := store.Inspect(ctx, s.db, store.Tx.Players, ids)
 		if err != nil {
 			return nil, err
 		}
@@ -70,15 +71,6 @@ func (s *survey) openingBalances(ctx context.Context, h *history) (map[holding]i
 			}
 		}
 	})
-}
-
-func readPlayers(ctx context.Context, db Database, ids []string) ([]state.Owned, error) {
-	tx, err := db.Begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Abort(ctx)
-	return tx.Players(ctx, ids)
 }
 
 // catchUp reads on, and visits the events that brought each player to a version.

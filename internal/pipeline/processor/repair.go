@@ -76,23 +76,19 @@ func (r Repairs) Skip(ctx context.Context, number int) (Skipped, error) {
 	} else if err != nil {
 		return Skipped{}, err
 	}
-	// A stopped partition's last owner commits nothing more under its token, so that can be used.
-	past := store.Progress{Log: p.Log, Offset: p.Offset + 1, Position: p.Position}
-	batch := store.Batch{Advances: []store.Advance{{Partition: number, Token: p.Token, From: p.Offset, To: past}}}
-	tx, err := r.Store.Begin(ctx)
-	if err != nil {
-		return Skipped{}, err
-	}
-	defer tx.Abort(ctx)
-	// A player whose documents cannot be read has no version to put in a rejection.
-	// A record on the wrong partition gets none either: only its home may write that ledger entry.
-	if request, unreadable := parseRecord(record); unreadable == nil && stream.PartitionOf(request.PlayerID, len(stored)) == number {
-		if batch.Entries, err = r.rejection(ctx, tx, p, request, active); err != nil && !errors.Is(err, store.ErrUnstorable) {
-			return Skipped{}, err
+	return skipped, store.Transact(ctx, r.Store, func(tx store.Tx) (err error) {
+		var entries []store.Entry
+		// A player whose documents cannot be read has no version to put in a rejection.
+		// A record on the wrong partition gets none either: only its home may write that ledger entry.
+		if request, unreadable := parseRecord(record); unreadable == nil && stream.PartitionOf(request.PlayerID, len(stored)) == number {
+			if entries, err = r.rejection(ctx, tx, p, request, active); err != nil && !errors.Is(err, store.ErrUnstorable) {
+				return err
+			}
 		}
-	}
-	batch.Advances[0].To.Position += int64(len(batch.Entries))
-	return skipped, tx.Commit(ctx, batch)
+		// A stopped partition's last owner commits nothing more under its token, so that can be used.
+		past := store.Progress{Log: p.Log, Offset: p.Offset + 1, Position: p.Position + int64(len(entries))}
+		return tx.Commit(ctx, store.Batch{Advances: []store.Advance{{Partition: number, Token: p.Token, From: p.Offset, To: past}}, Entries: entries})
+	})
 }
 
 // rejection gives a skipped command a ledger entry, unless it has one. Otherwise each retry of it

@@ -74,12 +74,7 @@ func (p *partition) passedMarkers() bool {
 }
 
 func commitProgress(ctx context.Context, s RepairStore, advances ...store.Advance) error {
-	tx, err := s.Begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer tx.Abort(ctx)
-	return tx.Commit(ctx, store.Batch{Advances: advances})
+	return store.Transact(ctx, s, func(tx store.Tx) error { return tx.Commit(ctx, store.Batch{Advances: advances}) })
 }
 
 // publish follows a commit.
