@@ -13,8 +13,8 @@ type Beginner interface {
 	Begin(ctx context.Context) (Tx, error)
 }
 
-// Transact runs work in a transaction, which work may commit. After ErrConflict it runs it again in
-// a new one: even a read meets that when a shard has failed over or its data has moved.
+// Transact runs work in a transaction, which work may commit. After ErrConflict or ErrExpired it runs
+// it again in a new one: even a read meets those when a server has failed over or a shard's data has moved.
 func Transact(ctx context.Context, s Beginner, work func(Tx) error) error {
 	for try := 1; ; try++ {
 		tx, err := s.Begin(ctx)
@@ -25,7 +25,7 @@ func Transact(ctx context.Context, s Beginner, work func(Tx) error) error {
 			defer tx.Abort(ctx)
 			return work(tx)
 		}()
-		if try == transactTries || !errors.Is(err, ErrConflict) {
+		if again := errors.Is(err, ErrConflict) || errors.Is(err, ErrExpired); !again || try == transactTries {
 			return err
 		}
 	}
