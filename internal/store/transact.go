@@ -13,8 +13,11 @@ type Beginner interface {
 	Begin(ctx context.Context) (Tx, error)
 }
 
-// Transact runs work in a transaction, which work may commit. After ErrConflict or ErrExpired it runs
-// it again in a new one: even a read meets those when a server has failed over or a shard's data has moved.
+// Repeatable reports whether a transaction wrote nothing and a new one may succeed. Even a read
+// ends so when a server has failed over or a shard's data has moved.
+func Repeatable(err error) bool { return errors.Is(err, ErrConflict) || errors.Is(err, ErrExpired) }
+
+// Transact runs work in a transaction, which work may commit, and again after a Repeatable error.
 func Transact(ctx context.Context, s Beginner, work func(Tx) error) error {
 	for try := 1; ; try++ {
 		tx, err := s.Begin(ctx)
@@ -25,7 +28,7 @@ func Transact(ctx context.Context, s Beginner, work func(Tx) error) error {
 			defer tx.Abort(ctx)
 			return work(tx)
 		}()
-		if again := errors.Is(err, ErrConflict) || errors.Is(err, ErrExpired); !again || try == transactTries {
+		if !Repeatable(err) || try == transactTries {
 			return err
 		}
 	}

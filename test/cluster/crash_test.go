@@ -100,6 +100,14 @@ func TestFaultsThatMongodItselfRaises(t *testing.T) {
 	fail(2, bson.M{"failCommands": bson.A{"commitTransaction"}, "closeConnection": true})
 	assert.EqualValues(t, 11, c.must("p0", commands.Grant(gold(10))).Changed.Currencies["gold"])
 	assert.EqualValues(t, 41, c.verify().Events)
+
+	const noSuchTransaction = 251
+	require.NoError(t, p.Signal(syscall.SIGTERM))
+	require.NoError(t, p.Wait())
+	fail(1, bson.M{"failCommands": bson.A{"bulkWrite"}, "errorCode": noSuchTransaction})
+	_, stderr, exit := c.CLI(t, "", "replay", "--all")
+	assert.Zero(t, exit, stderr)
+	assert.EqualValues(t, 41, c.verify().Events)
 }
 
 func TestACommandPendingThroughAnOutageAndARestartAppliesOnce(t *testing.T) {

@@ -2,7 +2,6 @@ package mongostore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,7 +59,7 @@ func (s *Store) EndReplay(ctx context.Context, token string, rebuilt []store.Par
 // replayTries bounds the retries of a step that collides with a fenced writer's last writes.
 const replayTries = 5
 
-// whileHolding runs a step if token holds the partitions, and again after a conflict.
+// whileHolding runs a step if token holds the partitions, and again after an error that allows it.
 func (s *Store) whileHolding(ctx context.Context, numbers []int, token string, step func() error) (err error) {
 	for range replayTries {
 		held, findErr := findAll[numbered[partitionFields]](ctx, s.db.Collection(partitions),
@@ -78,7 +77,7 @@ func (s *Store) whileHolding(ctx context.Context, numbers []int, token string, s
 		if len(lost) > 0 {
 			return &store.FencedError{Partitions: slices.Sorted(maps.Keys(lost))}
 		}
-		if err = step(); !errors.Is(err, store.ErrConflict) {
+		if err = step(); !store.Repeatable(err) {
 			break
 		}
 	}
