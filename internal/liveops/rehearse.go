@@ -19,7 +19,7 @@ import (
 type Stage interface {
 	FormatReader
 	store.DocumentReader
-	Begin(ctx context.Context) (store.Tx, error)
+	store.Beginner
 }
 
 // Rehearse decides a command by the real rules on the present state, and commits nothing. A

@@ -102,8 +102,7 @@ func TestFaultsThatMongodItselfRaises(t *testing.T) {
 	assert.EqualValues(t, 41, c.verify().Events)
 
 	const noSuchTransaction = 251
-	require.NoError(t, p.Signal(syscall.SIGTERM))
-	require.NoError(t, p.Wait())
+	stop(t, p)
 	fail(1, bson.M{"failCommands": bson.A{"bulkWrite"}, "errorCode": noSuchTransaction})
 	_, stderr, exit := c.CLI(t, "", "replay", "--all")
 	assert.Zero(t, exit, stderr)
@@ -127,8 +126,7 @@ func TestACommandPendingThroughAnOutageAndARestartAppliesOnce(t *testing.T) {
 	})
 	status, _ := first.Get("/healthz")
 	assert.Equal(t, http.StatusOK, status)
-	require.NoError(t, first.Signal(syscall.SIGTERM))
-	require.NoError(t, first.Wait())
+	stop(t, first)
 
 	c.Launch(t, "processor")
 	require.NoError(t, database.Start())

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,8 +41,7 @@ func TestTheGachaCatalogIsVerifiedReplayedAndCounted(t *testing.T) {
 		require.Positive(t, applied[kind], kind)
 	}
 	// The sweeper would go on making events.
-	require.NoError(t, processor.Signal(syscall.SIGTERM))
-	require.NoError(t, processor.Wait())
+	stop(t, processor)
 	_, complaints, exit := r.CLI(t, "", "republish")
 	require.Zero(t, exit, complaints)
 	c.verify()

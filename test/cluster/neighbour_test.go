@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -87,8 +86,7 @@ func TestTheHeaviestBatchIsAnsweredAndSIGTERMEndsAStreamOfThem(t *testing.T) {
 	c.drain()
 	c.wedges(1, 500)()
 	c.must(resident(burdened), commands.Grant(gold(1)))
-	require.NoError(t, processor.Signal(syscall.SIGTERM))
-	require.NoError(t, processor.Wait())
+	stop(t, processor)
 	stored, err := c.store.Partitions(t.Context())
 	require.NoError(t, err)
 	assert.Less(t, stored[0].Offset, int64(500), "neither the neighbour nor the signal waited for the stream")

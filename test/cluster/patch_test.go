@@ -39,8 +39,7 @@ func TestAPastCatalogKeepsGoodsBound(t *testing.T) {
 	reload(p, "gem", "")
 	requireBound()
 
-	require.NoError(t, p.Signal(syscall.SIGTERM))
-	require.NoError(t, p.Wait())
+	stop(t, p)
 	p = c.Start(t, "processor", "--catalog", file)
 	requireBound()
 	reload(p, "ruby", "")

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"net/http"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,8 +55,7 @@ func TestAPostgresFailoverThatLosesCommitsIsNoticedAndReplayMendsIt(t *testing.T
 		status, _ := p.Get("/readyz")
 		return status == http.StatusServiceUnavailable
 	})
-	require.NoError(t, p.Signal(syscall.SIGTERM))
-	require.NoError(t, p.Wait())
+	stop(t, p)
 	stdout, stderr, exit := c.CLI(t, "", "replay", "--all")
 	require.Zero(t, exit, stdout+stderr)
 

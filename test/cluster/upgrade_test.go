@@ -101,15 +101,13 @@ func TestALostDatabaseGetsTheFormatOfItsEvents(t *testing.T) {
 	for _, want := range []format.Format{format.One, format.Two} {
 		p := c.Start(t, "processor")
 		c.must("p", commands.Grant(client.Currency("gold", 5)))
-		require.NoError(t, p.Signal(syscall.SIGTERM))
-		require.NoError(t, p.Wait())
+		stop(t, p)
 		require.NoError(t, c.Drop(t.Context(), c.StateName()))
 
 		// A processor that comes back first makes the database, and must not upgrade it unasked.
 		p = c.Launch(t, "processor")
 		c.awaitOutput(p, "behind the event topic")
-		require.NoError(t, p.Signal(syscall.SIGTERM))
-		require.NoError(t, p.Wait())
+		stop(t, p)
 		c.requireCLI(0, "rebuilt", "replay", "--all")
 		c.requireFormat(want)
 		c.requireCLI(0, "latest format: 2", "upgrade")

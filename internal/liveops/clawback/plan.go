@@ -17,7 +17,7 @@ import (
 type Database interface {
 	Partitions(ctx context.Context) ([]store.Partition, error)
 	Ledger(ctx context.Context, partition int, after int64, limit int) ([]store.Entry, error)
-	Begin(ctx context.Context) (store.Tx, error)
+	store.Beginner
 	Catalog(ctx context.Context, hash string) ([]byte, error)
 }
 

@@ -23,7 +23,7 @@ type RepairStore interface {
 	Format(ctx context.Context) (format.Format, error)
 	RaiseFormat(ctx context.Context, to format.Format) error
 	TakeOver(ctx context.Context, partitions []int, token string, active format.Format) error
-	Begin(ctx context.Context) (store.Tx, error)
+	store.Beginner
 }
 
 // Repairs are what an operator may do to a partition that a processor will not serve. Each moves
